@@ -1,0 +1,134 @@
+"""Polygons, sets of pixels, and the ways from one to the other. Points are (row, column)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+Box = tuple[slice, slice]
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A set of pixels, as a boolean crop whose first pixel lies at `origin` in the image."""
+
+    origin: tuple[int, int]
+    mask: np.ndarray
+
+    @classmethod
+    def from_mask(cls, mask: np.ndarray, origin: tuple[int, int] = (0, 0)) -> "Region":
+        """Crop `mask`, itself placed at `origin`, to its true pixels."""
+        rows, columns = np.flatnonzero(mask.any(1)), np.flatnonzero(mask.any(0))
+        if not len(rows):
+            return cls((0, 0), np.zeros((0, 0), bool))
+        crop = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].astype(bool)
+        return cls((int(origin[0] + rows[0]), int(origin[1] + columns[0])), crop)
+
+    @property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    @property
+    def slices(self) -> Box:
+        (row, column), (height, width) = self.origin, self.mask.shape
+        return slice(row, row + height), slice(column, column + width)
+
+    @property
+    def points(self) -> np.ndarray:
+        """(area, 2) image coordinates."""
+        return np.argwhere(self.mask) + self.origin
+
+    def within(self, box: Box) -> np.ndarray:
+        """Return the boolean mask of these pixels in `box`, which may reach outside the image."""
+        out = np.zeros([side.stop - side.start for side in box], bool)
+        shared = [
+            (max(a.start, b.start), min(a.stop, b.stop))
+            for a, b in zip(box, self.slices, strict=True)
+        ]
+        if all(start < stop for start, stop in shared):
+            (top, bottom), (left, right) = shared
+            (row, column), (rows, columns) = self.origin, box
+            out[
+                top - rows.start : bottom - rows.start, left - columns.start : right - columns.start
+            ] = self.mask[top - row : bottom - row, left - column : right - column]
+        return out
+
+    def __and__(self, other: "Region") -> "Region":
+        return Region.from_mask(self.mask & other.within(self.slices), self.origin)
+
+    def __sub__(self, other: "Region") -> "Region":
+        return Region.from_mask(self.mask & ~other.within(self.slices), self.origin)
+
+    def __or__(self, other: "Region") -> "Region":
+        if not (self.mask.size and other.mask.size):
+            return self if self.mask.size else other
+        rows, columns = (
+            slice(min(a.start, b.start), max(a.stop, b.stop))
+            for a, b in zip(self.slices, other.slices, strict=True)
+        )
+        box = rows, columns
+        return Region((rows.start, columns.start), self.within(box) | other.within(box))
+
+
+def regions_of(labels: np.ndarray) -> dict[int, Region]:
+    """Return the pixels of each id in an integer label image."""
+    return {
+        index: Region((box[0].start, box[1].start), labels[box] == index)
+        for index, box in enumerate(ndimage.find_objects(labels), start=1)
+        if box is not None
+    }
+
+
+def rasterise(polygon: np.ndarray, shape: tuple[int, int] | None = None) -> Region:
+    """Return the pixels whose centres lie in `polygon` (non-zero winding), clipped to `shape`."""
+    low, high = np.ceil(polygon.min(0)).astype(int), np.floor(polygon.max(0)).astype(int) + 1
+    if shape is not None:
+        low, high = np.maximum(low, 0), np.minimum(high, shape)
+    height, width = np.maximum(high - low, 0)
+    start = np.asarray(polygon, float) - low
+    end = np.roll(start, -1, 0)
+    rows = np.arange(height)[:, None]
+    row, edge = np.nonzero((start[:, 0] <= rows) != (end[:, 0] <= rows))
+    step = (end - start)[edge]
+    crossing = start[edge, 1] + (row - start[edge, 0]) * step[:, 1] / step[:, 0]
+    winding = np.zeros((height, width + 1), np.int16)
+    column = np.clip(np.ceil(crossing), 0, width).astype(int)
+    np.add.at(winding, (row, column), np.sign(step[:, 0]).astype(np.int16))
+    return Region.from_mask(winding.cumsum(1, dtype=np.int16)[:, :-1] != 0, tuple(low))
+
+
+def trace(region: Region) -> np.ndarray:
+    """Return the sub-pixel outer boundary of a region's largest piece, with positive area."""
+    from skimage.measure import find_contours
+
+    contours = find_contours(np.pad(region.mask, 1), 0.5, fully_connected="high")
+    largest = max(contours, key=lambda contour: abs(signed_area(contour)))
+    return oriented(largest[:-1] + region.origin - 1)
+
+
+def signed_area(polygon: np.ndarray) -> float:
+    """Return the shoelace area, with columns as x and rows as y."""
+    y, x = (polygon - polygon[0]).T
+    return float(x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2
+
+
+def oriented(polygon: np.ndarray) -> np.ndarray:
+    """Return `polygon` in the order that makes its signed area positive."""
+    return polygon if signed_area(polygon) >= 0 else polygon[::-1]
+
+
+def arc_lengths(chain: np.ndarray) -> np.ndarray:
+    """Return the distance along an open chain from its first point to each point."""
+    return np.concatenate([[0.0], np.hypot(*np.diff(chain, axis=0).T).cumsum()])
+
+
+def interpolate(at: np.ndarray, knots: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Interpolate (N, 2) `points`, given at increasing `knots`, linearly."""
+    return np.column_stack([np.interp(at, knots, coordinate) for coordinate in points.T])
+
+
+def resample(polygon: np.ndarray, count: int) -> np.ndarray:
+    """Return `count` points equally spaced along a closed polygon, from its first vertex."""
+    closed = np.vstack([polygon, polygon[:1]])
+    along = arc_lengths(closed)
+    return interpolate(np.linspace(0, along[-1], count, endpoint=False), along, closed)
