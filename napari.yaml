@@ -1,0 +1,49 @@
+name: napari-leafseg
+display_name: LeafSeg
+categories: [Segmentation, Annotation]
+contributions:
+  commands:
+    - id: napari-leafseg.steps
+      title: LeafSeg
+      python_name: napari_leafseg.gui.steps:StepsWidget
+    - id: napari-leafseg.segment
+      title: Segment leaves
+      python_name: napari_leafseg.gui.segment_widget:SegmentWidget
+    - id: napari-leafseg.correct
+      title: Correct leaves
+      python_name: napari_leafseg.gui.correct_widget:CorrectWidget
+    - id: napari-leafseg.train
+      title: Train a leaf model
+      python_name: napari_leafseg.gui.train_widget:TrainWidget
+    - id: napari-leafseg.export
+      title: Export leaves
+      python_name: napari_leafseg.gui.export_widget:ExportWidget
+    - id: napari-leafseg.read
+      title: Open a LeafSeg project
+      python_name: napari_leafseg.gui.contributions:get_reader
+    - id: napari-leafseg.rosette
+      title: Sample rosette
+      python_name: napari_leafseg.gui.contributions:rosette
+    - id: napari-leafseg.annotated_rosette
+      title: Sample rosette with its leaves labelled
+      python_name: napari_leafseg.gui.contributions:annotated_rosette
+    - id: napari-leafseg.tray
+      title: Sample tray
+      python_name: napari_leafseg.gui.contributions:tray
+  widgets:
+    - {command: napari-leafseg.steps, display_name: All steps}
+    - {command: napari-leafseg.segment, display_name: Segment}
+    - {command: napari-leafseg.correct, display_name: Correct}
+    - {command: napari-leafseg.train, display_name: Train}
+    - {command: napari-leafseg.export, display_name: Export}
+  readers:
+    - command: napari-leafseg.read
+      filename_patterns: ["*.leafseg"]
+      accepts_directories: false
+  sample_data:
+    - {command: napari-leafseg.rosette, key: rosette, display_name: Rosette}
+    - {command: napari-leafseg.annotated_rosette, key: annotated_rosette, display_name: Rosette with labels}
+    - {command: napari-leafseg.tray, key: tray, display_name: Tray}
+  menus:
+    napari/layers/segment:
+      - command: napari-leafseg.segment
