@@ -62,6 +62,8 @@ class Frame:
     shape: tuple[int, int]
     plants: tuple[Plant, ...] = ()
     leaves: tuple[Leaf, ...] = ()
+    rejected: Region = field(default_factory=lambda: Region((0, 0), np.zeros((0, 0), bool)))
+    """Pixels that a person deleted or erased. No automatic leaf takes them."""
 
     def labels(self) -> np.ndarray:
         """Return the uint16 image of leaf ids, with 0 for background."""

@@ -1,0 +1,108 @@
+"""The SQLite connection under a project: its format check, its lock and its transactions."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from threading import RLock
+
+from filelock import FileLock, Timeout
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.files import replacing
+from napari_leafseg.io.schema import APPLICATION_ID, SCHEMA, VERSION
+
+
+class ProjectInUse(LeafsegError):
+    """Another window or command is writing to the project."""
+
+
+class Database:
+    """One connection, which threads take turns to use."""
+
+    def __init__(self, path: Path, *, create: bool, read_only: bool) -> None:
+        self.path = path
+        self.rollbacks = 0
+        self._turn = RLock()
+        with self._plain_errors(), ExitStack() as resources:
+            if not create or path.exists():
+                _check_header(path)
+            if not read_only:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                resources.enter_context(writer_lock(path))
+                if not path.exists():
+                    with replacing(path) as new, closing(sqlite3.connect(new)) as connection:
+                        connection.executescript(SCHEMA)
+            # Readers too open it for writing, to roll back what a killed writer left half done.
+            self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+            resources.callback(self._connection.close)
+            if self._connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise LeafsegError(f"The project {path} is damaged. Restore it from a copy.")
+            self._connection.execute("PRAGMA foreign_keys = ON")
+            self._connection.execute(f"PRAGMA query_only = {int(read_only)}")
+            self._resources = resources.pop_all()
+
+    def close(self) -> None:
+        with self._turn:
+            self._resources.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Yield the connection. All that the block writes is saved, or none of it. Blocks nest."""
+        with self._turn, self._plain_errors():
+            connection = self._connection
+            outermost = not connection.in_transaction
+            connection.execute("SAVEPOINT edit")
+            try:
+                yield connection
+                connection.execute("RELEASE edit")
+            except BaseException:
+                self.rollbacks += 1
+                if outermost:
+                    connection.rollback()
+                elif connection.in_transaction:  # a full disk has rolled back already
+                    connection.execute("ROLLBACK TO edit")
+                    connection.execute("RELEASE edit")
+                raise
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise LeafsegError(f"Cannot use the project {self.path}: {error}.") from error
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except (sqlite3.DatabaseError, zlib.error) as error:
+            raise LeafsegError(
+                f"The project {self.path} is damaged. Restore it from a copy."
+            ) from error
+        except OSError as error:
+            raise LeafsegError(f"Cannot use the project {self.path}: {error.strerror}.") from error
+
+
+@contextmanager
+def writer_lock(path: Path) -> Iterator[None]:
+    """Hold the right to write the project at `path`. The system frees it if the process dies."""
+    lock = FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise ProjectInUse(
+            f"The project {path} is open in another window or command. Close it there first."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _check_header(path: Path) -> None:
+    # Read without SQLite, which may write to another program's database just by opening it.
+    with path.open("rb") as file:
+        header = file.read(100)
+    if header[:16] != b"SQLite format 3\0" or int.from_bytes(header[68:72]) != APPLICATION_ID:
+        raise LeafsegError(f"{path} is not a LeafSeg project, or it is damaged.")
+    if int.from_bytes(header[60:64]) > VERSION:
+        raise LeafsegError(f"{path} was saved by a newer napari-leafseg. Upgrade to open it.")

@@ -1,0 +1,37 @@
+"""Hashing files, and writing them so that a reader sees all or nothing."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+from napari_leafseg.errors import LeafsegError
+
+
+def file_hash(path: Path) -> str:
+    """Return the SHA-256 of a file's content, in hexadecimal."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise LeafsegError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path to write, which takes the place of `path` if the block succeeds."""
+    temporary = path.with_name(f".{uuid4().hex[:12]}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        temporary.replace(path)
+    except OSError as error:
+        hint = " If another program has it open, close it there."
+        raise LeafsegError(
+            f"Cannot write {path}: {error.strerror or error}."
+            + (hint if isinstance(error, PermissionError) else "")
+        ) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()

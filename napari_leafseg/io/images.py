@@ -1,0 +1,252 @@
+"""Reading photos, label images and masks, upright as their EXIF orientation says."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from os.path import commonpath
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import tifffile
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from napari_leafseg.errors import LeafsegError
+
+SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"})
+MAX_PIXELS = 80_000_000
+PROJECT_NAME = "project.leafseg"
+PICTURE_FOLDERS = ("labels", "overlays")
+
+_TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_CVPPP_COMPANION = re.compile(r"(.*)_(label|fg|centers)")
+
+
+class ImageFile(NamedTuple):
+    path: Path
+    name: str
+    """The path relative to the input folder, with forward slashes."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Raster:
+    values: np.ndarray
+    """(H, W) grey values or palette indices, or (H, W, 3) colours."""
+    alpha: np.ndarray | None = None
+    palette: np.ndarray | None = None
+    orientation: int = 1
+    lossy: bool = False
+
+
+def read_image(path: Path) -> np.ndarray:
+    """Return a picture as (H, W) grey or (H, W, 3) RGB, in the file's own number type.
+
+    Transparent parts are black.
+    """
+    raster = _read(path)
+    image = raster.values if raster.palette is None else raster.palette[raster.values]
+    if image.dtype == bool:
+        image = image.astype(np.uint8) * 255
+    if raster.alpha is not None and 0 < raster.alpha.max() > raster.alpha.min():
+        opacity = raster.alpha / np.float32(raster.alpha.max())
+        image = (image * (opacity[..., None] if image.ndim == 3 else opacity)).astype(image.dtype)
+    return _upright(image, raster.orientation)
+
+
+def read_labels(path: Path) -> np.ndarray:
+    """Return a grey, palette or colour label image as (H, W) uint16 ids, 0 for background.
+
+    Grey values and palette indices are the ids. Colours, and ids over 65535, are numbered from 1.
+    """
+    raster = _read(path)
+    if raster.lossy:
+        raise LeafsegError(f"{path} is a JPEG, which blurs labels. Save them as PNG or TIFF.")
+    values = _label_values(raster)
+    if values.min() < 0 or (values.dtype.kind == "f" and not np.all(values == np.rint(values))):
+        raise LeafsegError(f"{path} is not a label image: it has negative or fractional values.")
+    if values.max() > 0xFFFF:
+        ids = np.union1d(values, [0])
+        if len(ids) > 0xFFFF:
+            raise LeafsegError(f"{path} is not a label image: it has {len(ids)} different values.")
+        values = np.searchsorted(ids, values)
+    return _upright(values.astype(np.uint16), raster.orientation)
+
+
+def read_mask(path: Path) -> np.ndarray:
+    """Return the (H, W) boolean plant mask of a file whose background is 0 or black."""
+    raster = _read(path)
+    if raster.lossy:
+        brightness = np.atleast_3d(raster.values).max(2)
+        return _upright(brightness > brightness.max() / 2, raster.orientation)
+    return _upright(_label_values(raster) > 0, raster.orientation)
+
+
+def find_images(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> list[ImageFile]:
+    """Return the given files, and the images in the given folders and below, in natural order.
+
+    In folders, these are passed over: hidden files, the folders in `exclude`, this program's own
+    outputs, and the annotations of a data set. A path that does not exist is returned, so that
+    reading it reports it.
+    """
+    excluded = {folder.resolve() for folder in exclude}
+    found: dict[Path, Path] = {}
+    for given in paths:
+        given = Path(os.path.abspath(given))  # noqa: PTH100 (resolve would rename links)
+        if given.is_dir():
+            found |= dict.fromkeys(_images_below(given, excluded), given)
+        else:
+            found.setdefault(given, given.parent)
+    names = [path.relative_to(root).as_posix() for path, root in found.items()]
+    if len(set(names)) < len(names):
+        parts = [root.parts for root in found.values()]
+        shared = len(commonpath(parts))
+        names = ["/".join(path.parts[max(shared, 1) :]) for path in found]
+    return [ImageFile(path, name) for path, name in zip(found, names, strict=True)]
+
+
+def list_pictures(folder: Path) -> list[Path]:
+    """Return the files of one folder that have an image suffix, in natural order."""
+    return [p for p in _entries(folder) if p.suffix.lower() in SUFFIXES and not p.is_dir()]
+
+
+def list_folders(folder: Path) -> list[Path]:
+    """Return the subfolders of one folder, without links back to a folder above."""
+    here = folder.resolve()
+    return [p for p in _entries(folder) if p.is_dir() and not here.is_relative_to(p.resolve())]
+
+
+def _entries(folder: Path) -> list[Path]:
+    def natural(path: Path) -> list[int | str]:
+        parts = re.split(r"(\d+)", path.name.casefold())
+        return [int(part) if part.isdecimal() else part for part in parts]
+
+    try:
+        return sorted((p for p in sorted(folder.iterdir()) if p.name[0] != "."), key=natural)
+    except OSError as error:
+        raise LeafsegError(f"Cannot read the folder {folder}: {error.strerror}.") from error
+
+
+def _images_below(folder: Path, excluded: set[Path]) -> Iterator[Path]:
+    pictures = list_pictures(folder)
+    stems = {path.stem for path in pictures}
+    for path in pictures:
+        companion = _CVPPP_COMPANION.fullmatch(path.stem)
+        if not (companion and f"{companion[1]}_rgb" in stems):
+            yield path
+    holds_outputs = (folder / PROJECT_NAME).exists() or (folder / "images").is_dir()
+    for child in list_folders(folder):
+        if not ((holds_outputs and child.name in PICTURE_FOLDERS) or child.resolve() in excluded):
+            yield from _images_below(child, excluded)
+
+
+def _read(path: Path) -> _Raster:
+    try:
+        with Path(path).open("rb") as file:
+            is_tiff = file.read(4) in _TIFF_MAGIC
+        return _read_tiff(path) if is_tiff else _read_with_pillow(path)
+    except LeafsegError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise _too_large(path) from error
+    except UnidentifiedImageError as error:
+        raise LeafsegError(f"{path} is not a PNG, JPEG, BMP or TIFF image.") from error
+    except Exception as error:  # decoders raise all kinds of errors on damaged files
+        cause = getattr(error, "strerror", None) or f"the file is damaged ({error})"
+        raise LeafsegError(f"Cannot read {path}: {cause}.") from error
+
+
+def _too_large(path: Path) -> LeafsegError:
+    return LeafsegError(f"{path} has over {MAX_PIXELS // 10**6} megapixels. Crop or shrink it.")
+
+
+def _read_with_pillow(path: Path) -> _Raster:
+    with Image.open(path, formats=("PNG", "JPEG", "BMP")) as picture:
+        if picture.width * picture.height > MAX_PIXELS:
+            raise _too_large(path)
+        deep = picture.format == "PNG" and str(picture.tile[0][3]).endswith(";16B")
+        if deep:  # Pillow would keep only 8 bits of each colour
+            from imagecodecs import png_decode
+
+            raster = _split_channels(png_decode(Path(path).read_bytes()))
+        elif picture.mode == "P":
+            indices = np.array(picture)
+            palette = np.zeros((256, 3), np.uint8)
+            colours = np.reshape(picture.getpalette() or [], (-1, 3))
+            palette[: len(colours)] = colours
+            transparent = "transparency" in picture.info
+            alpha = np.array(picture.convert("RGBA"))[..., 3] if transparent else None
+            raster = _Raster(indices, alpha, palette)
+        else:
+            rgb = picture.convert("RGB") if picture.mode == "CMYK" else picture
+            raster = _split_channels(np.array(rgb))
+        orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
+        return replace(raster, orientation=orientation, lossy=picture.format in ("JPEG", "MPO"))
+
+
+def _read_tiff(path: Path) -> _Raster:
+    with tifffile.TiffFile(path) as tiff:
+        series = tiff.series[0]
+        page = series.keyframe
+        sizes = {a: n for a, n in zip(series.axes, series.shape, strict=True) if n > 1 or a in "YX"}
+        others = [axis for axis in sizes if axis not in "YX"]
+        pages = sum(other.shape == series.shape for other in tiff.series)
+        if pages > 1 or others not in ([], ["S"], ["C"]):
+            raise LeafsegError(f"{path} is a stack of several images. Save each as its own file.")
+        if page.imagelength * page.imagewidth > MAX_PIXELS:
+            raise _too_large(path)
+        kind = tifffile.PHOTOMETRIC(page.photometric).name
+        known = kind in ("MINISBLACK", "MINISWHITE", "RGB", "PALETTE") or page.compression == 7
+        channels = sizes[others[0]] if others else 1
+        if not known or kind == "SEPARATED" or channels > 4 or series.dtype.kind not in "buif":
+            raise LeafsegError(f"{path} is neither a grey nor an RGB image. Save it as one.")
+        values = series.asarray().reshape(tuple(sizes.values()))
+        if others:
+            values = np.moveaxis(values, list(sizes).index(others[0]), -1)
+        raster = _split_channels(values)
+        if not any(page.extrasamples):  # a further band, such as near infrared, is no alpha
+            raster = replace(raster, alpha=None)
+        if kind == "PALETTE" and page.colormap is not None:
+            colours = page.colormap.T
+            palette = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
+            raster = replace(raster, values=raster.values.astype(np.uint16), palette=palette)
+        return replace(raster, orientation=int(page.tags.valueof("Orientation", 1)))
+
+
+def _split_channels(values: np.ndarray) -> _Raster:
+    if values.ndim == 2:
+        return _Raster(values)
+    channels = values.shape[2]
+    colour = values[..., :3] if channels >= 3 else values[..., 0]
+    return _Raster(colour, values[..., -1] if channels in (2, 4) else None)
+
+
+def _label_values(raster: _Raster) -> np.ndarray:
+    values = raster.values
+    if raster.palette is not None and raster.palette[0].any():
+        black = ~raster.palette.any(1)[values]
+        if black.any():  # an editor reordered the palette, so index 0 is not the background
+            values = np.where(black, 0, np.where(values == 0, int(values.max()) + 1, values))
+    if values.ndim == 3:
+        if (values == values[..., :1]).all():
+            values = values[..., 0]
+        else:
+            scaled = values * 255 if values.dtype.kind == "f" else values
+            values = scaled.astype(np.int64) @ np.array([1 << 32, 1 << 16, 1])
+            if values.all():  # no black: the background is the commonest colour
+                colours, counts = np.unique(values, return_counts=True)
+                values[values == colours[counts.argmax()]] = 0
+            values[values > 0] += 0x10000  # so that colours are always numbered from 1
+    if raster.alpha is not None and raster.alpha.any():
+        values = np.where(raster.alpha > 0, values, 0)
+    return values
+
+
+def _upright(image: np.ndarray, orientation: int) -> np.ndarray:
+    if orientation in (5, 6, 7, 8):
+        image = image.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        image = image[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        image = image[::-1]
+    return np.ascontiguousarray(image)

@@ -1,0 +1,121 @@
+"""The tables of a `.leafseg` file, and how arrays are stored in them."""
+
+import io
+import zlib
+
+import numpy as np
+
+from napari_leafseg.geometry import Region
+from napari_leafseg.leaves import Leaf
+
+APPLICATION_ID = int.from_bytes(b"LSEG")
+VERSION = 1
+
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+BEGIN;
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE models (hash TEXT PRIMARY KEY, name TEXT NOT NULL, data BLOB NOT NULL);
+CREATE TABLE images (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    path TEXT UNIQUE,  -- relative to the project's folder; NULL where data holds the pixels
+    hash TEXT NOT NULL,
+    data BLOB
+);
+CREATE INDEX images_by_hash ON images (hash);
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    next_plant INTEGER NOT NULL DEFAULT 1,
+    next_leaf INTEGER NOT NULL DEFAULT 1
+);
+CREATE TABLE frames (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    series INTEGER NOT NULL REFERENCES series,
+    position INTEGER NOT NULL,
+    time TEXT,  -- ISO 8601
+    image INTEGER NOT NULL REFERENCES images,
+    page INTEGER NOT NULL DEFAULT 0,  -- within a stack
+    height INTEGER NOT NULL,
+    width INTEGER NOT NULL,
+    state TEXT NOT NULL DEFAULT 'new',
+    model TEXT REFERENCES models,
+    settings TEXT,  -- JSON, of the last automatic run
+    rejected BLOB,
+    UNIQUE (series, position)
+);
+CREATE INDEX frames_by_image ON frames (image);
+CREATE TABLE plants (
+    frame INTEGER NOT NULL REFERENCES frames,
+    id INTEGER NOT NULL,
+    centre_row REAL NOT NULL,
+    centre_column REAL NOT NULL,
+    manual INTEGER NOT NULL,
+    PRIMARY KEY (frame, id)
+);
+CREATE TABLE leaves (
+    frame INTEGER NOT NULL REFERENCES frames,
+    id INTEGER NOT NULL,
+    plant INTEGER NOT NULL,
+    outline BLOB NOT NULL,
+    landmarks BLOB NOT NULL,
+    pixels BLOB NOT NULL,
+    depth REAL NOT NULL,
+    confidence REAL,
+    manual INTEGER NOT NULL,
+    PRIMARY KEY (frame, id)
+);
+COMMIT;
+"""
+
+LEAF_COLUMNS = "id, plant, outline, landmarks, pixels, depth, confidence, manual"
+
+
+def pack_leaf(leaf: Leaf) -> tuple[object, ...]:
+    """Return the values of `LEAF_COLUMNS`."""
+    return (
+        int(leaf.id),
+        int(leaf.plant),
+        np.asarray(leaf.outline, "<f8").tobytes(),
+        np.asarray(leaf.landmarks, "<f8").tobytes(),
+        pack_region(leaf.pixels),
+        float(leaf.depth),
+        None if leaf.confidence is None else float(leaf.confidence),
+        bool(leaf.manual),
+    )
+
+
+def unpack_leaf(row: tuple) -> Leaf:
+    leaf_id, plant, outline, landmarks, pixels, depth, confidence, manual = row
+    outline, landmarks = (
+        np.frombuffer(blob, "<f8").reshape(-1, 2).copy() for blob in (outline, landmarks)
+    )
+    region = unpack_region(pixels)
+    return Leaf(leaf_id, plant, outline, landmarks, region, depth, confidence, bool(manual))
+
+
+def pack_region(region: Region) -> bytes:
+    """Return row, column, height and width as int32, then the mask's bits, deflated."""
+    box = np.array([*region.origin, *region.mask.shape], "<i4")
+    return box.tobytes() + zlib.compress(np.packbits(region.mask).tobytes())
+
+
+def unpack_region(blob: bytes | None) -> Region:
+    if blob is None:
+        return Region((0, 0), np.zeros((0, 0), bool))
+    row, column, height, width = np.frombuffer(blob[:16], "<i4").tolist()
+    bits = np.unpackbits(np.frombuffer(zlib.decompress(blob[16:]), np.uint8))
+    return Region((row, column), bits[: height * width].reshape(height, width).astype(bool))
+
+
+def pack_image(image: np.ndarray) -> bytes:
+    """Return the image as a deflated `.npy` file."""
+    buffer = io.BytesIO()
+    np.save(buffer, image, allow_pickle=False)
+    return zlib.compress(buffer.getbuffer(), 1)
+
+
+def unpack_image(blob: bytes) -> np.ndarray:
+    return np.load(io.BytesIO(zlib.decompress(blob)), allow_pickle=False)

@@ -1,0 +1,153 @@
+"""How a new automatic result joins a frame that a person may have corrected."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from napari_leafseg.geometry import Region
+from napari_leafseg.leaves import Frame, Leaf, Plant
+
+SAME_LEAF_DICE = 0.5
+SAME_PLANT_RADII = 0.75
+SLIVER_THICKNESS = 0.4
+"""A remainder thinner than this fraction of the leaf that it was cut from is a sliver."""
+RESHAPED_BELOW = 0.8
+"""A leaf left with less than this fraction of its pixels is a different shape."""
+
+Refit = Callable[[Region, tuple[float, float]], tuple[np.ndarray, np.ndarray]]
+"""From visible pixels and the plant's centre to an outline and its landmarks."""
+
+
+class NextIds(NamedTuple):
+    """The lowest ids that a series has never used."""
+
+    plant: int = 1
+    leaf: int = 1
+
+
+def has_corrections(frame: Frame) -> bool:
+    """Return whether a person set or removed anything in `frame`."""
+    return (
+        any(leaf.manual for leaf in frame.leaves)
+        or any(plant.manual for plant in frame.plants)
+        or frame.rejected.area > 0
+    )
+
+
+def steering_centres(frame: Frame) -> np.ndarray | None:
+    """Return all (N, 2) centres of `frame` if a person set any, as hints for the next run."""
+    if any(plant.manual for plant in frame.plants):
+        return np.array([plant.centre for plant in frame.plants])
+    return None
+
+
+def merge(current: Frame, found: Frame, next_ids: NextIds, refit: Refit | None = None) -> Frame:
+    """Return `current` with its automatic plants and leaves replaced by those of `found`.
+
+    Manual leaves and centres stay as they are. No automatic leaf takes their pixels or the
+    rejected ones, or survives as a sliver beside them. `refit` renews the outline of a leaf that
+    lost much of itself. What is found again keeps its id, and the rest count from `next_ids`.
+    """
+    manual = [leaf for leaf in current.leaves if leaf.manual]
+    taken = Frame(current.shape, leaves=tuple(manual)).labels() > 0
+    taken[current.rejected.slices] |= current.rejected.mask
+    centres = {plant.id: plant.centre for plant in found.plants}
+    automatic = []
+    for leaf in found.leaves:
+        pixels = _remainder(leaf.pixels, taken)
+        if not pixels.area:
+            continue
+        if refit and pixels.area < RESHAPED_BELOW * leaf.pixels.area:
+            outline, landmarks = refit(pixels, centres[leaf.plant])
+            leaf = replace(leaf, outline=outline, landmarks=landmarks)
+        automatic.append(replace(leaf, pixels=pixels))
+
+    plants, plant_ids = _merge_plants(current, found, automatic, next_ids.plant)
+    same, unused = _same_leaves(current, automatic), count(next_ids.leaf)
+    leaves = manual + [
+        replace(leaf, id=same.get(leaf.id) or next(unused), plant=plant_ids[leaf.plant])
+        for leaf in automatic
+    ]
+    return replace(
+        current,
+        plants=tuple(sorted(plants, key=lambda plant: plant.id)),
+        leaves=tuple(sorted(leaves, key=lambda leaf: leaf.id)),
+    )
+
+
+def _remainder(pixels: Region, taken: np.ndarray) -> Region:
+    """Return what is left of a leaf outside `taken`, without slivers."""
+    if not (taken[pixels.slices] & pixels.mask).any():
+        return pixels
+    whole = np.pad(pixels.mask, 1)
+    left = whole & ~np.pad(taken[pixels.slices], 1)
+    thin = SLIVER_THICKNESS * ndimage.distance_transform_edt(whole).max()
+    reshaped = left.sum() < RESHAPED_BELOW * whole.sum()
+    if reshaped:
+        core = ndimage.distance_transform_edt(left) > max(thin, 1)
+        if not core.any():
+            return Region.from_mask(core)
+        beyond_body = ndimage.distance_transform_edt(~core) > thin + 1
+        left &= ~(beyond_body & (ndimage.distance_transform_edt(left | ~whole) <= 2 * thin))
+    return Region.from_mask(left[1:-1, 1:-1], pixels.origin)
+
+
+def _merge_plants(
+    current: Frame, found: Frame, automatic: list[Leaf], next_id: int
+) -> tuple[list[Plant], dict[int, int]]:
+    """Return the merged plants, and the id that each plant of `found` now has."""
+    old_radii, new_radii = _radii(current), _radii(found)
+    same = _pair_off(
+        (distance, new.id, old.id)
+        for new in found.plants
+        for old in current.plants
+        if (distance := float(np.hypot(*np.subtract(new.centre, old.centre))))
+        <= SAME_PLANT_RADII * max(old_radii[old.id], new_radii[new.id])
+    )
+    emptied = {leaf.plant for leaf in found.leaves} - {leaf.plant for leaf in automatic}
+    with_manual_leaves = {leaf.plant for leaf in current.leaves if leaf.manual}
+    plants = {p.id: p for p in current.plants if p.manual or p.id in with_manual_leaves}
+    ids, unused = {}, count(next_id)
+    for plant in found.plants:
+        if plant.id in emptied and plant.id not in same:
+            continue  # a person deleted it
+        ids[plant.id] = merged = same.get(plant.id) or next(unused)
+        if not (merged in plants and plants[merged].manual):
+            plants[merged] = replace(plant, id=merged)
+    return list(plants.values()), ids
+
+
+def _radii(frame: Frame) -> dict[int, float]:
+    centres = {plant.id: plant.centre for plant in frame.plants}
+    radii = dict.fromkeys(centres, 1.0)
+    for leaf in frame.leaves:
+        reach = np.hypot(*(leaf.outline - centres[leaf.plant]).T).max()
+        radii[leaf.plant] = max(radii[leaf.plant], float(reach))
+    return radii
+
+
+def _same_leaves(current: Frame, automatic: list[Leaf]) -> dict[int, int]:
+    """Return, for each new leaf that was there before, its id in `current`."""
+    labels = current.labels()
+    areas = {leaf.id: leaf.pixels.area for leaf in current.leaves}
+    candidates = []
+    for leaf in automatic:
+        under = labels[leaf.pixels.slices][leaf.pixels.mask]
+        ids, overlaps = np.unique(under[under > 0], return_counts=True)
+        for old, overlap in zip(ids.tolist(), overlaps.tolist(), strict=True):
+            if (dice := 2 * overlap / (areas[old] + len(under))) >= SAME_LEAF_DICE:
+                candidates.append((-dice, leaf.id, old))
+    return _pair_off(candidates)
+
+
+def _pair_off(candidates: Iterable[tuple[float, int, int]]) -> dict[int, int]:
+    """Pair new with old ids one to one, from (cost, new, old), cheapest first."""
+    pairs: dict[int, int] = {}
+    for _, new, old in sorted(candidates):
+        if new not in pairs and old not in pairs.values():
+            pairs[new] = old
+    return pairs
