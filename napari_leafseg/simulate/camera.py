@@ -28,16 +28,17 @@ def _expose(rng: Generator, raster: np.ndarray, modality: str) -> np.ndarray:
     if chance(rng, 0.12):  # the shadow of a rack or a lamp
         shade = step(noise(rng, shape, side * 0.8) * rng.uniform(1, 6))
         gain *= 1 - rng.uniform(0.1, 0.35) * shade
-    raster = raster * (gain * math.exp(rng.normal(0.05, 0.13)))
+    raster = raster * (gain * math.exp(rng.normal(0.04, 0.1)))
     if modality == "colour":
         grey = 0.3 * raster[0] + 0.55 * raster[1] + 0.15 * raster[2]
         raster = grey + (raster - grey) * rng.uniform(0.8, 1.2)
-        raster *= tint(rng, 0.16 if chance(rng, 0.1) else 0.04)
+        raster *= tint(rng, 0.13 if chance(rng, 0.1) else 0.035)
     else:
         weights = rng.dirichlet((2, 5, 1)).astype(np.float32)
         raster = (raster * weights[:, None, None]).sum(axis=0, keepdims=True)
         if modality == "thermal" and chance(rng, 0.6):  # leaves are usually cooler than the soil
             raster = 1 - raster
+    raster -= 0.55 * np.maximum(raster - 0.8, 0)  # cameras roll highlights off before they clip
     raster = step(raster) ** math.exp(rng.normal(0, 0.13))
     if modality != "fluorescence" and chance(rng, 0.3):
         haze = rng.uniform(0, 0.13)
@@ -48,7 +49,7 @@ def _expose(rng: Generator, raster: np.ndarray, modality: str) -> np.ndarray:
 def _sensor_zoom(rng: Generator, modality: str, diameter: float) -> float:
     """Sensor pixels for each image pixel: below 1, the image is an enlargement."""
     if chance(rng, 0.85 if modality == "thermal" else 0.2):
-        return min(1.0, max(log_uniform(rng, 35, 120) / diameter, 0.14))
+        return min(1.0, max(rng.uniform(32, 120) / diameter, 0.14))
     return rng.uniform(0.6, 1) if diameter > 120 and chance(rng, 0.3) else 1.0
 
 
@@ -64,9 +65,9 @@ def _add_noise(rng: Generator, picture: Image.Image, spread: float) -> Image.Ima
     return Image.fromarray((pixels + 0.5).clip(0, 255).astype(np.uint8))
 
 
-def _compress(rng: Generator, picture: Image.Image) -> Image.Image:
+def _compress(rng: Generator, picture: Image.Image, worst: int) -> Image.Image:
     stream = io.BytesIO()
-    picture.save(stream, "JPEG", quality=int(rng.integers(45, 97)), subsampling=2)
+    picture.save(stream, "JPEG", quality=int(rng.integers(worst, 97)), subsampling=2)
     return Image.open(stream)
 
 
@@ -91,7 +92,7 @@ def photograph(rng: Generator, raster: np.ndarray, modality: str, diameter: floa
         sharpen = ImageFilter.UnsharpMask(rng.uniform(0.8, 2.5), int(rng.integers(30, 130)), 0)
         picture = picture.filter(sharpen)
     if chance(rng, 0.5):
-        picture = _compress(rng, picture)
+        picture = _compress(rng, picture, worst=50 if diameter * zoom > 120 else 82)
     resample = Image.Resampling.BILINEAR if chance(rng, 0.5) else Image.Resampling.BICUBIC
     return np.array(picture.resize(size, resample))
 

@@ -25,18 +25,19 @@ class Form:
     teeth: Range = (0.0, 0.16)  # depth / half-width
     tooth_count: Range = (3, 7)
     notched: float = 0.0  # probability of heart-shaped cotyledons
+    airy: float = 0.3  # probability of long, thin, unwinged petioles
     unruly: float = 1.0  # scales the jitter of angles and outlines
 
 
 _FORMS = {
-    "arabidopsis": Form(0.47),
+    "arabidopsis": Form(0.47, airy=0.5, petiole=(0.22, 0.5), teeth=(0.0, 0.2)),
     "brassica": Form(
-        0.16, (3, 9), (0.5, 0.95), (0.2, 0.5), (0.016, 0.04), (0.42, 0.62), (0.36, 0.62),
-        (0.0, 0.09), (4, 10), notched=0.9, unruly=1.6,
+        0.16, (3, 9), (0.5, 0.95), (0.2, 0.5), (0.014, 0.034), (0.42, 0.62), (0.36, 0.62),
+        (0.0, 0.09), (4, 10), notched=0.9, airy=0.0, unruly=1.5,
     ),
     "tobacco": Form(
         0.09, (3, 11), (0.6, 0.98), (0.06, 0.25), (0.025, 0.06), (0.38, 0.55), (0.45, 0.75),
-        (0.0, 0.02), unruly=1.2,
+        (0.0, 0.02), airy=0.0, unruly=1.2,
     ),
     "round": Form(0.06, aspect=(0.8, 1.1), point=(0.42, 0.52), teeth=(0.0, 0.08), notched=0.1),
     "long": Form(
@@ -44,7 +45,7 @@ _FORMS = {
     ),
     "lettuce": Form(
         0.05, (5, 18), (0.55, 0.95), (0.05, 0.2), (0.03, 0.07), (0.55, 0.7), (0.35, 0.5),
-        (0.04, 0.2), (6, 16), unruly=1.7,
+        (0.04, 0.2), (6, 16), airy=0.0, unruly=1.7,
     ),
     "serrated": Form(
         0.05, point=(0.5, 0.9), teeth=(0.14, 0.32), tooth_count=(5, 13), petiole=(0.12, 0.45)
@@ -55,7 +56,7 @@ _FORMS = {
     ),
     "grass": Form(
         0.02, (3, 16), (0.05, 0.14), (0.04, 0.1), (0.012, 0.025), (0.3, 0.5), (0.6, 0.9),
-        (0.0, 0.0), unruly=2.2,
+        (0.0, 0.0), airy=0.0, unruly=2.2,
     ),
 }  # fmt: skip
 FORMS = {name: form.share for name, form in _FORMS.items()}
@@ -76,6 +77,7 @@ class LeafShape:
     sides: np.ndarray  # (2, N) half-widths at x
     age: float  # 1 for the oldest leaf, 0 for the newest
     youth: float  # 1 for a leaf just emerging, 0 once it is grown
+    cotyledon: bool
 
     def midrib(self, x: np.ndarray) -> np.ndarray:
         """The midrib's sideways offset at x."""
@@ -135,7 +137,7 @@ def _sides(rng: Generator, blade: _Blade) -> tuple[np.ndarray, np.ndarray]:
     oval = np.clip(1 - ((s - widest) / np.where(s < widest, widest, 1 - widest)) ** 2, 0, 1)
     width = blade.half_width * oval ** np.where(s < widest, blade.base, blade.point)
     width *= np.exp(rng.normal(0, 1.6 * blade.ragged, (2, 1)))
-    for waves in (1.3, 2.7, 5.5):
+    for waves in (1.3, 2.7, 5.5, 9.1):
         ripple = np.sin(2 * np.pi * (waves * s + rng.random((2, 1))))
         width *= 1 + rng.normal(0, 1.3 * blade.ragged / waves**0.7, (2, 1)) * ripple
     wander = 0.25 * np.sin(9 * s + rng.uniform(0, 7, (2, 1)))
@@ -183,7 +185,7 @@ def _angles(rng: Generator, count: int, unruly: float) -> np.ndarray:
 
 
 def _typical_blade(rng: Generator, form: Form) -> _Blade:
-    return _Blade(
+    blade = _Blade(
         aspect=rng.uniform(*form.aspect),
         petiole=rng.uniform(*form.petiole),
         stalk=rng.uniform(*form.stalk),
@@ -195,6 +197,16 @@ def _typical_blade(rng: Generator, form: Form) -> _Blade:
         tooth_count=rng.uniform(*form.tooth_count),
         ragged=rng.uniform(0.012, 0.045) * form.unruly**0.7,
     )
+    if not chance(rng, form.airy):
+        return blade
+    return replace(
+        blade,
+        petiole=rng.uniform(0.4, 0.6),
+        stalk=rng.uniform(0.007, 0.017),
+        widest=rng.uniform(0.44, 0.57),
+        base=rng.uniform(0.45, 0.75),
+        flare=log_uniform(rng, 0.04, 0.14),
+    )
 
 
 def _blade_at(
@@ -203,17 +215,18 @@ def _blade_at(
     """The plant's typical blade, varied for a leaf's rank: early leaves are round and entire."""
     juvenile = max(0.0, 1 - max(rank - 2, 0) / 5) * (typical.aspect > 0.16)
     aspect = typical.aspect + (0.9 - typical.aspect) * 0.7 * juvenile
-    aspect += (min(0.75, 2 * aspect) - aspect) * youth
-    petiole = typical.petiole * (1 - 0.88 * youth) * rng.uniform(0.8, 1.15)
+    aspect += (min(0.8, 2 * aspect) - aspect) * youth
+    petiole = typical.petiole * (1 - 0.85 * youth**0.8) * rng.uniform(0.8, 1.15)
     return replace(
         typical,
         aspect=aspect * math.exp(rng.normal(0, 0.11)),
         petiole=max(petiole, 0.04),
-        stalk=min(typical.stalk * seedling * rng.uniform(0.8, 1.25) / length**0.75, 0.13),
+        stalk=min(typical.stalk * seedling * rng.uniform(0.8, 1.25) / length**0.65, 0.13),
         widest=typical.widest + (0.5 - typical.widest) * max(youth, juvenile),
         point=typical.point + (0.5 - typical.point) * juvenile + 0.12 * youth * rng.random(),
         base=typical.base + (0.52 - typical.base) * 0.8 * juvenile,
         flare=typical.flare * (1 - 0.5 * juvenile),
+        ragged=typical.ragged * (0.5 if rank < 2 else 1),
         teeth=typical.teeth * (1 - 0.7 * juvenile) * rng.uniform(0.5, 1.2) * (rank > 1),
     )
 
@@ -227,40 +240,42 @@ def draw_rosette(
         low, high = (2, form.leaves[0] + 1) if chance(rng, 0.12) else form.leaves
         count = round(rng.uniform(low, high))
     typical = _typical_blade(rng, form)
-    notched = chance(rng, form.notched)
+    notched, kidney = chance(rng, form.notched), rng.uniform(1.1, 1.7)
     lengths, grown = _lengths(rng, count, notched)
     lengths /= lengths.max()
     curl = rng.uniform(0.04, 0.17) * form.unruly + 0.15 * wilt
     swirl = rng.normal(0, 0.06)
+    lean, lean_angle = sometimes(rng, 0.5, 0, 0.16) * form.unruly, rng.uniform(0, 2 * np.pi)
     leaves = []
     for rank, angle in enumerate(_angles(rng, count, form.unruly)):
         length = float(lengths[rank])
         youth = (1 - length) ** 1.3 if rank > grown else 0.0
-        blade = _blade_at(rng, typical, rank, length, youth, 1 + 3 / count)
+        blade = _blade_at(rng, typical, rank, length, youth, 1 + 2 / count)
+        length *= 1 + lean * math.cos(angle - lean_angle)  # a tilted plant, or an oblique view
         notch = 0.0
         if rank < 2 and notched:
             blade = replace(
-                blade, aspect=rng.uniform(1.1, 1.75), petiole=rng.uniform(0.25, 0.5),
-                widest=rng.uniform(0.55, 0.68), point=0.33, base=0.6, flare=0.08,
+                blade, aspect=kidney * rng.uniform(0.9, 1.1), petiole=rng.uniform(0.18, 0.45),
+                widest=rng.uniform(0.5, 0.65), point=0.38, base=rng.uniform(0.42, 0.6), flare=0.06,
             )  # fmt: skip
-            notch = rng.uniform(0.05, 0.18)
+            notch = rng.uniform(0.04, 0.15)
         elif chance(rng, 0.07 * form.unruly):  # upright, so foreshortened
             squash = rng.uniform(0.6, 0.9)
             length, blade = length * squash, replace(blade, aspect=blade.aspect / squash**0.7)
         elif chance(rng, 0.05 * form.unruly + wilt):  # seen edge-on, or rolled
             blade = replace(blade, aspect=blade.aspect * rng.uniform(0.45, 0.85))
         x, sides = _sides(rng, blade)
-        bend = (swirl + rng.normal(0, curl), rng.normal(0, curl) * (1 - youth))
+        bend = (swirl + rng.normal(0, curl), rng.normal(0, curl) * (0.4 if notch else 1 - youth))
         shape = LeafShape(
             float(angle), length, blade.petiole, blade.half_width, blade.stalk, bend, notch,
-            x, sides, age=1 - rank / max(count - 1, 1), youth=youth,
+            x, sides, age=1 - rank / max(count - 1, 1), youth=youth, cotyledon=rank < 2,
         )  # fmt: skip
         leaves.append(shape)
     points = np.concatenate([leaf.outline((0, 0)) for leaf in leaves])
     turns = np.linspace(0, np.pi, 24, endpoint=False)
     span = float(np.ptp(points @ np.stack([np.sin(turns), np.cos(turns)]), axis=0).max())
     heights = [
-        rank + rng.normal(0, 1.2) * (1 - leaf.youth) ** 2 + 4 * leaf.youth - 3 * (rank < 2)
+        rank + rng.normal(0, 1.6) * (1 - leaf.youth) ** 2 + 4 * leaf.youth - 3 * (rank < 2)
         for rank, leaf in enumerate(leaves)
     ]
     return [

@@ -88,9 +88,9 @@ def add_tag(rng: Generator, raster: np.ndarray, scale: float) -> None:
 
 def _foam(rng: Generator, shape: Shape, centre: Point, diameter: float) -> np.ndarray:
     """A hydroponic raft: a lattice of holes, with a plug of sponge under the plant."""
-    white = random_hsv(rng, (0, 360), (0, 0.09), (0.62, 0.97))
+    white = random_hsv(rng, (0, 360), (0, 0.08), (0.66, 0.95))
     raster = materials.plain(rng, shape, 2 * max(shape), white)
-    radius = diameter * log_uniform(rng, 0.07, 0.48)
+    radius = diameter * log_uniform(rng, 0.08, 0.45)
     hole = (centre[0] + rng.normal(0, radius / 4), centre[1] + rng.normal(0, radius / 4))
     pitch = radius * rng.uniform(4, 9)
     along, across = (
@@ -105,7 +105,11 @@ def _foam(rng: Generator, shape: Shape, centre: Point, diameter: float) -> np.nd
     plug = random_hsv(rng, (25, 95), (0.1, 0.6), (0.1, 0.6))
     stains = noise(rng, shape, radius * 0.7)
     amount = step(own * rng.uniform(1, 5) + 0.15 * stains + rng.uniform(-0.3, 0.4))
-    mix(raster, plug * (1 + 0.16 * stains), holes * (own > 0) * amount)
+    crumb = noise(rng, shape, radius * 0.2) * rng.uniform(0, 0.1)
+    mix(raster, plug * (1 + 0.2 * stains + crumb), holes * (own > 0) * amount)
+    if chance(rng, 0.5):
+        algae = random_hsv(rng, (55, 100), (0.3, 0.7), (0.15, 0.5))
+        mix(raster, algae, holes * step(4 * own) * step(0.5 * noise(rng, shape, radius) + 0.3))
     return raster
 
 

@@ -55,7 +55,7 @@ def add_moss(rng: Generator, raster: np.ndarray, scale: float) -> None:
     """Patches and speckles of moss or algae, in the colours of leaves."""
     shape = raster.shape[1:]
     patches = noise(rng, shape, scale * log_uniform(rng, 0.08, 0.5)) - rng.uniform(-0.7, 1.2)
-    colour = random_hsv(rng, (55, 115), (0.45, 0.95), (0.25, 0.7))
+    colour = random_hsv(rng, (55, 105), (0.45, 0.95), (0.25, 0.7))
     fronds = noise(rng, shape, scale * log_uniform(rng, 0.006, 0.022))
     mix(raster, colour * 0.6, step(0.6 * patches + 0.15 * fronds) * rng.uniform(0.1, 0.85))
     tufts = step((fronds + np.minimum(patches, 0.8) - rng.uniform(0.7, 2.0)) * rng.uniform(0.8, 2))
@@ -63,7 +63,7 @@ def add_moss(rng: Generator, raster: np.ndarray, scale: float) -> None:
 
 
 def soil(rng: Generator, shape: Shape, scale: float, perlite: bool = False) -> np.ndarray:
-    colour = random_hsv(rng, (5, 42), (0.05, 0.5), (0.08, 0.38))
+    colour = random_hsv(rng, (8, 42), (0.08, 0.5), (0.1, 0.36))
     if chance(rng, 0.1):
         colour = random_hsv(rng, (20, 45), (0.15, 0.5), (0.4, 0.7))
     grain = scale * log_uniform(rng, 0.008, 0.025)
@@ -71,7 +71,7 @@ def soil(rng: Generator, shape: Shape, scale: float, perlite: bool = False) -> n
     relief = 0.7 * noise(rng, shape, grain) + 0.5 * clods + 0.4 * noise(rng, shape, grain * 14)
     relief -= 0.9 * step(1 - 4 * np.abs(clods)) * rng.random()
     raster = colour * np.exp(rng.uniform(0.12, 0.42) * relief)
-    raster[0] *= 1 + 0.06 * noise(rng, shape, grain * 4)
+    raster[2] *= 1 + 0.07 * noise(rng, shape, grain * 4)
     if chance(rng, 0.7):
         bark = random_hsv(rng, (20, 48), (0.15, 0.6), (0.3, 0.7))
         scatter(rng, raster, bark, grain * rng.uniform(1, 3), rng.uniform(1.6, 2.8))

@@ -36,7 +36,7 @@ def ground_for(rng: Generator, modality: str, raster: np.ndarray) -> np.ndarray:
 
 
 def leaf_colour_for(rng: Generator, modality: str) -> np.ndarray:
-    if modality in ("fluorescence", "thermal") or (modality == "grey" and chance(rng, 0.35)):
+    if modality in ("fluorescence", "thermal") or (modality == "grey" and chance(rng, 0.5)):
         return hsv(0, 0, rng.uniform(0.5, 0.82))  # in grey, as near infrared shows leaves
     return leaf_green(rng)
 

@@ -110,6 +110,8 @@ def simulate_plant(
     modality, form = choose(rng, MODALITIES, modality), choose(rng, FORMS, form)
     if ground is None and form in _BROAD_FORMS and chance(rng, 0.3):
         ground = "foam"
+    elif ground is None and form not in _BROAD_FORMS and chance(rng, 0.25):
+        ground = "moss"
     ground = choose(rng, GROUNDS, ground)
     diameter = size * rng.uniform(0.5, 0.95) if diameter is None else float(diameter)
     slack = 0.02 * size + 0.15 * max(size - diameter, 0)

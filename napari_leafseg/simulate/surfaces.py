@@ -39,15 +39,15 @@ class Light:
 
 
 def draw_light(rng: Generator) -> Light:
-    hardness = log_uniform(rng, 0.25, 1.3)
+    hardness = log_uniform(rng, 0.3, 1.3)
     return Light(
         direction=rng.uniform(0, 2 * math.pi),
         relief=hardness * rng.uniform(0.25, 0.6),
         gloss=sometimes(rng, 0.4, 0.03, 0.3) * hardness,
-        contact=hardness * rng.uniform(0.0, 0.55),
+        contact=hardness * rng.uniform(0.03, 0.55),
         cast=hardness * rng.uniform(0.04, 0.42),
         reach=rng.uniform(0, 0.035),
-        softness=log_uniform(rng, 0.006, 0.03),
+        softness=log_uniform(rng, 0.006, 0.04),
     )
 
 
@@ -66,6 +66,8 @@ class Look:
     midrib: float  # negative is darker than the blade
     veins: float
     vein_count: float
+    network: float  # the net of fine veins; negative is dark
+    hollow: float  # darkening towards the centre of the rosette
     fold: float
     pucker: float
     waves: float
@@ -79,9 +81,9 @@ class Look:
 
 def leaf_green(rng: Generator) -> np.ndarray:
     """A healthy leaf's colour, from dull and dark to vivid yellow-green."""
-    hue = rng.triangular(62, 95, 135) if chance(rng, 0.94) else rng.uniform(125, 170)
-    saturation = rng.triangular(0.2, 0.62, 0.95) * (1 if hue < 125 else 0.7)
-    return hsv(hue, saturation, rng.uniform(0.24, 0.82))
+    hue = rng.triangular(64, 94, 128) if chance(rng, 0.96) else rng.uniform(125, 170)
+    saturation = rng.triangular(0.2, 0.64, 0.92) * (1 if hue < 125 else 0.7)
+    return hsv(hue, saturation, rng.uniform(0.26, 0.78))
 
 
 def stress_colour(rng: Generator) -> np.ndarray:
@@ -109,27 +111,31 @@ def draw_look(rng: Generator, green: np.ndarray, stress: float, broad: bool) -> 
         young=greyed * rng.uniform(0.88, 1.25) * tint(rng, 0.04),
         sick=stress_colour(rng),
         stress=stress,
-        variation=log_uniform(rng, 0.012, 0.13),
+        variation=log_uniform(rng, 0.018, 0.12),
         ageing=rng.uniform(-0.06, 0.3),
         midrib=midrib,
         veins=midrib * sometimes(rng, 0.7, 0.1, 0.6),
-        vein_count=rng.uniform(3, 7),
+        vein_count=rng.uniform(2.5, 6),
+        network=sometimes(rng, 0.55, -0.13, 0.08),
+        hollow=sometimes(rng, 0.6, 0, 0.3),
         fold=rng.uniform(0, 0.55),
-        pucker=sometimes(rng, 0.7, 0.05, 0.5),
+        pucker=sometimes(rng, 0.7, 0.05, 0.4),
         waves=rng.uniform(0.1, 0.7),
         rim=rng.uniform(-0.3, 0.0) if chance(rng, 0.25) else sometimes(rng, 0.8, 0.03, 0.45),
         mottle=rng.uniform(0.005, 0.05),
         grain=log_uniform(rng, 0.006, 0.05),
         hairs=sometimes(rng, 0.1 if broad else 0.5, 0.1, 0.7),
         spots=sometimes(rng, 0.35, 0.05, 0.4) + 0.3 * stress,
-        variegation=sometimes(rng, 0.025, 0.5, 1.0),
+        variegation=sometimes(rng, 0.015, 0.5, 1.0),
     )
 
 
 def _base_colour(rng: Generator, leaf: LeafShape, look: Look) -> np.ndarray:
     colour = look.green + (look.young - look.green) * leaf.youth
     gain = math.exp(rng.normal(0, look.variation)) * (1 - look.ageing * (leaf.age**2 - 0.3))
-    return colour * gain * tint(rng, 0.4 * look.variation)
+    # Leaves grow bluer with age, and differ in yellowness more than in any other hue.
+    colour[0] *= 1 + rng.normal(0, 0.6 * look.variation) - 0.3 * look.ageing * (leaf.age - 0.5)
+    return colour * gain * tint(rng, 0.25 * look.variation)
 
 
 def _blemish(rng: Generator, colour: np.ndarray, look: Look, width: float) -> None:
@@ -181,20 +187,23 @@ def shade_leaf(
     blade = step(along * 5 + 0.6)
     broad, fine = noise(rng, shape, 1.1 * width), noise(rng, shape, 0.33 * width)
 
-    rib_width = max(0.55, leaf.stalk * leaf.length * rng.uniform(0.5, 0.9))
+    rib_width = max(0.55, leaf.stalk * leaf.length * rng.uniform(0.35, 0.85))
     rib = step(1.3 - np.abs(side) / (rib_width * (1.25 - step(along)) + 0.35))
     rib *= step((rng.uniform(0.7, 1.1) - along) * 1.8)
     sweep = rng.uniform(0.8, 1.7) * leaf.half_width / (1 - leaf.petiole)
-    phase = look.vein_count * (along - sweep * np.sqrt(outward + 0.05)) + 0.13 * broad + 0.05 * fine
+    phase = look.vein_count * (along - sweep * np.sqrt(outward + 0.05)) + 0.18 * broad + 0.07 * fine
     phase += (across > 0) * np.float32(rng.uniform(0, 0.5))
     between = np.abs(np.sin(np.pi * phase))
-    vein = step(1 - between * min(4.0, width / 4)) * blade * step(1.15 - outward)
+    veined = 0.25 if leaf.cotyledon else 1.0
+    vein = step(1 - between * min(4.0, width / 4)) * blade * step(1.15 - outward) * veined
+    cells = np.abs(noise(rng, shape, max(5.0, 0.55 * width)))
+    network = step(1 - 3 * cells) * blade * veined
 
     height = rng.normal(-0.17, 0.17) * across * across
     height += rng.normal(-0.35, 0.4) * (along.clip(-0.2, 1.2) - 0.5) ** 2
     height += look.fold * rng.uniform(-0.2, 1.3) * np.sqrt(across * across + 0.004)
     height += look.waves * (0.16 * broad * (0.4 + outward) + 0.02 * fine)
-    height += look.pucker * (0.12 * between * step(outward * 3) + 0.05 * fine) * blade
+    height += look.pucker * veined * (0.09 * between * step(outward * 3) + 0.06 * cells) * blade
     if chance(rng, 0.2):  # a crease, which must not be taken for the edge of another leaf
         line = across * rng.normal(0, 1) + (along - rng.uniform(0.3, 0.9)) * rng.normal(0, 2)
         height += rng.normal(0, 0.25) * np.abs(line + 0.1 * broad + rng.normal(0, 0.3))
@@ -205,7 +214,10 @@ def shade_leaf(
         front = rng.uniform(0, 0.9) * (along - 0.5) + rng.uniform(0, 0.5) * (outward - 0.5)
         mix(colour, look.sick * tint(rng, 0.06), step(1.3 * sickness - 0.1 + front + 0.12 * broad))
     mix(colour, look.petiole * rng.uniform(0.88, 1.08), (1 - blade) * (1 - leaf.youth))
-    nerves = look.midrib * rng.uniform(0.6, 1.2) * rib * (0.4 + 0.6 * blade) + look.veins * vein
+    colour *= 1 + look.network * network - look.hollow * (1 - leaf.youth) * step(1 - 2.2 * x)
+    nerves = (
+        look.midrib * rng.uniform(0.5, 1.2) * veined * rib * (0.4 + 0.6 * blade) + look.veins * vein
+    )
     if look.midrib > 0:
         mix(colour, look.pale, nerves)
     else:
