@@ -1,0 +1,5 @@
+"""`python -m napari_leafseg` is the `leafseg` command."""
+
+from napari_leafseg.cli import main
+
+main()
