@@ -65,6 +65,13 @@ def _add_noise(rng: Generator, picture: Image.Image, spread: float) -> Image.Ima
     return Image.fromarray((pixels + 0.5).clip(0, 255).astype(np.uint8))
 
 
+def _smear_colour(picture: Image.Image, sigma: float) -> Image.Image:
+    """Blur colour but not brightness, as a cheap camera's noise reduction does."""
+    luma, *chroma = picture.convert("YCbCr").split()
+    soft = [plane.filter(ImageFilter.GaussianBlur(sigma)) for plane in chroma]
+    return Image.merge("YCbCr", [luma, *soft]).convert("RGB")
+
+
 def _compress(rng: Generator, picture: Image.Image, worst: int) -> Image.Image:
     stream = io.BytesIO()
     picture.save(stream, "JPEG", quality=int(rng.integers(worst, 97)), subsampling=2)
@@ -91,6 +98,11 @@ def photograph(rng: Generator, raster: np.ndarray, modality: str, diameter: floa
     if chance(rng, 0.3):
         sharpen = ImageFilter.UnsharpMask(rng.uniform(0.8, 2.5), int(rng.integers(30, 130)), 0)
         picture = picture.filter(sharpen)
+    elif chance(rng, 0.2):  # local tone mapping leaves broad halos
+        radius = max(2.0, diameter * zoom * rng.uniform(0.01, 0.04))
+        picture = picture.filter(ImageFilter.UnsharpMask(radius, int(rng.integers(15, 55)), 0))
+    if modality == "colour" and chance(rng, 0.15):
+        picture = _smear_colour(picture, rng.uniform(0.6, 1.6))
     if chance(rng, 0.5):
         picture = _compress(rng, picture, worst=50 if diameter * zoom > 120 else 82)
     resample = Image.Resampling.BILINEAR if chance(rng, 0.5) else Image.Resampling.BICUBIC

@@ -77,7 +77,9 @@ class Canvas:
         cover = _coverage([outline - corner], labels.shape)
         halo = blur(cover, max(0.7, diameter * rng.uniform(0.003, 0.008)))
         cast = shift(blur(cover, light.softness * lift), offset)
-        raster *= (1 - light.contact * rng.uniform(0.3, 1.4) * halo) * (1 - light.cast * cast)
+        lit = (1 - light.contact * rng.uniform(0.3, 1.4) * halo) * (1 - light.cast * cast)
+        raster *= lit
+        raster[2] *= 1 - light.filtering * (1 - lit)
 
         tight = window(labels.shape, outline.min(axis=0) - corner, outline.max(axis=0) - corner)
         if tight is None:

@@ -45,7 +45,7 @@ def _recolour(
     shading = np.maximum(grey + detail * sometimes(rng, 0.6, -0.3, 1.3), 0.01) / level
     # Fluorescence has far more contrast than a photo, so strong shading is evened out.
     spread = max(float(shading[mask].std()), 0.01)
-    shading **= min(max(log_uniform(rng, 0.07, 0.24) / spread, 0.35), 1.6)
+    shading **= min(max(log_uniform(rng, 0.09, 0.26) / spread, 0.45), 1.7)
     colour = leaf_colour_for(rng, modality) * np.ones_like(grey)
     if modality == "colour" and chance(rng, 0.15):
         patches = step(noise(rng, mask.shape, diameter * 0.35) * 0.4 + rng.uniform(0.1, 1))
@@ -71,7 +71,7 @@ def transplant(
     rng = np.random.default_rng(seed)
     modality = choose(rng, MODALITIES, modality)
     rows, columns = np.nonzero(mask)
-    diameter = float(max(np.ptp(rows), np.ptp(columns), 8))
+    diameter = float(np.max([np.ptp(rows), np.ptp(columns), 8]))
     centre = (float(rows.mean()), float(columns.mean()))
     ground = draw_ground(rng, choose(rng, GROUNDS), mask.shape, centre, diameter)
     raster, light = ground_for(rng, modality, ground), light_for(rng, modality)

@@ -30,7 +30,7 @@ class Form:
 
 
 _FORMS = {
-    "arabidopsis": Form(0.47, airy=0.5, petiole=(0.22, 0.5), teeth=(0.0, 0.2)),
+    "arabidopsis": Form(0.47, (7, 26), airy=0.5, petiole=(0.22, 0.5), teeth=(0.0, 0.2)),
     "brassica": Form(
         0.16, (3, 9), (0.5, 0.95), (0.2, 0.5), (0.014, 0.034), (0.42, 0.62), (0.36, 0.62),
         (0.0, 0.09), (4, 10), notched=0.9, airy=0.0, unruly=1.5,
@@ -165,14 +165,17 @@ def _lengths(rng: Generator, count: int, big_cotyledons: bool) -> tuple[np.ndarr
         first = rng.uniform(0.25, 1.5)
         pair = [first, first * rng.uniform(0.35, 1)][:true]
         return np.array([1, rng.uniform(0.85, 1), *pair]), 3 if first > 0.8 else 1
-    peak = min(max(true * rng.uniform(0.25, 0.6), 1.0), true - 1.8)
+    peak = min(max(true * rng.uniform(0.22, 0.5), 1.0), true - 1.8)
     rank = np.arange(true)
-    first = min(1.0, rng.uniform(0.3, 0.65) + 1.5 / true)
+    first = min(1.0, rng.uniform(0.35, 0.7) + 1.5 / true)
     rising = first + (1 - first) * np.sin(np.clip((rank - 0.5) / (peak - 0.5), 0, 1) * np.pi / 2)
     newest = log_uniform(rng, 0.055, 0.15) * (1 + 5 / true)
-    falling = newest ** (np.clip((rank - peak) / (true - 1 - peak), 0, 1) ** rng.uniform(1.3, 2.2))
+    newness = np.clip((rank - peak) / (true - 1 - peak), 0, 1) ** rng.uniform(1.2, 1.9)
+    # An S-shaped fall gives a ring of grown leaves, and several tiny ones in the heart.
+    newness -= rng.uniform(0, 0.11) * np.sin(2 * np.pi * newness) * min(1, true / 10)
+    falling = newest**newness
     lengths = np.concatenate([[max(cotyledon, 0.2)] * 2, rising * falling])
-    return lengths * np.exp(rng.normal(0, 0.07, count)), 2 + int(peak)
+    return lengths * np.exp(rng.normal(0, rng.uniform(0.03, 0.09), count)), 2 + int(peak)
 
 
 def _angles(rng: Generator, count: int, unruly: float) -> np.ndarray:
@@ -245,7 +248,7 @@ def draw_rosette(
     lengths /= lengths.max()
     curl = rng.uniform(0.04, 0.17) * form.unruly + 0.15 * wilt
     swirl = rng.normal(0, 0.06)
-    lean, lean_angle = sometimes(rng, 0.5, 0, 0.16) * form.unruly, rng.uniform(0, 2 * np.pi)
+    lean, lean_angle = sometimes(rng, 0.4, 0, 0.13) * form.unruly, rng.uniform(0, 2 * np.pi)
     leaves = []
     for rank, angle in enumerate(_angles(rng, count, form.unruly)):
         length = float(lengths[rank])

@@ -10,6 +10,7 @@ from napari_leafseg.simulate import materials
 from napari_leafseg.simulate.textures import (
     Point,
     Shape,
+    blur,
     chance,
     log_uniform,
     mix,
@@ -154,4 +155,7 @@ def draw_ground(
         raster = _potted(rng, kind, shape, centre, diameter)
     if chance(rng, 0.12):
         add_tag(rng, raster, scale)
+    if chance(rng, 0.15):  # the ground lies behind the plane of focus
+        sigma = diameter * rng.uniform(0.002, 0.008)
+        raster = np.stack([blur(plane, sigma) for plane in raster])
     return raster

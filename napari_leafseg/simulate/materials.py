@@ -54,12 +54,15 @@ def scatter(
 def add_moss(rng: Generator, raster: np.ndarray, scale: float) -> None:
     """Patches and speckles of moss or algae, in the colours of leaves."""
     shape = raster.shape[1:]
-    patches = noise(rng, shape, scale * log_uniform(rng, 0.08, 0.5)) - rng.uniform(-0.7, 1.2)
+    patches = noise(rng, shape, scale * log_uniform(rng, 0.08, 0.5)) - rng.uniform(-1.0, 1.0)
     colour = random_hsv(rng, (55, 105), (0.45, 0.95), (0.25, 0.7))
     fronds = noise(rng, shape, scale * log_uniform(rng, 0.006, 0.022))
     mix(raster, colour * 0.6, step(0.6 * patches + 0.15 * fronds) * rng.uniform(0.1, 0.85))
     tufts = step((fronds + np.minimum(patches, 0.8) - rng.uniform(0.7, 2.0)) * rng.uniform(0.8, 2))
     mix(raster, colour * (1 + 0.2 * noise(rng, shape, 2.5)), tufts * rng.uniform(0.5, 1))
+    if chance(rng, 0.4):  # cushions as large as a young leaf, told from one by their texture
+        cushions = noise(rng, shape, scale * rng.uniform(0.03, 0.09)) + 0.4 * fronds
+        mix(raster, colour * (1 + 0.25 * fronds), step((cushions - rng.uniform(1.3, 2.3)) * 2))
 
 
 def soil(rng: Generator, shape: Shape, scale: float, perlite: bool = False) -> np.ndarray:

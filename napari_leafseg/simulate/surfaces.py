@@ -32,6 +32,7 @@ class Light:
     cast: float  # the broad shadow away from the lamp
     reach: float  # its offset / the plant's diameter
     softness: float  # its blur / the plant's diameter
+    filtering: float  # extra loss of blue in shadows, whose light has passed through a leaf
 
     def shadow_offset(self, diameter: float) -> Point:
         distance = -self.reach * diameter
@@ -42,12 +43,13 @@ def draw_light(rng: Generator) -> Light:
     hardness = log_uniform(rng, 0.3, 1.3)
     return Light(
         direction=rng.uniform(0, 2 * math.pi),
-        relief=hardness * rng.uniform(0.25, 0.6),
+        relief=hardness * rng.uniform(0.3, 0.7),
         gloss=sometimes(rng, 0.4, 0.03, 0.3) * hardness,
         contact=hardness * rng.uniform(0.03, 0.55),
         cast=hardness * rng.uniform(0.04, 0.42),
         reach=rng.uniform(0, 0.035),
         softness=log_uniform(rng, 0.006, 0.04),
+        filtering=sometimes(rng, 0.6, 0, 0.9),
     )
 
 
@@ -81,9 +83,9 @@ class Look:
 
 def leaf_green(rng: Generator) -> np.ndarray:
     """A healthy leaf's colour, from dull and dark to vivid yellow-green."""
-    hue = rng.triangular(64, 94, 128) if chance(rng, 0.96) else rng.uniform(125, 170)
+    hue = rng.triangular(66, 92, 126) if chance(rng, 0.96) else rng.uniform(125, 170)
     saturation = rng.triangular(0.2, 0.64, 0.92) * (1 if hue < 125 else 0.7)
-    return hsv(hue, saturation, rng.uniform(0.26, 0.78))
+    return hsv(hue, saturation, rng.uniform(0.26, min(0.5 + 0.5 * saturation, 0.8)))
 
 
 def stress_colour(rng: Generator) -> np.ndarray:
@@ -158,7 +160,7 @@ def _illuminate(rng: Generator, colour: np.ndarray, height: np.ndarray, light: L
     facing = -math.sin(light.direction) * down - math.cos(light.direction) * right
     steepness = down * down + right * right
     diffuse = (1 + 0.8 * facing) / np.sqrt(1 + steepness)
-    colour *= 1 + light.relief * (diffuse - 0.93)
+    colour *= 1 + light.relief * (np.maximum(diffuse, 0.2) - 0.93)
     if light.gloss:
         colour += light.gloss * np.exp(-9 * (steepness - 0.8 * facing + 0.16))
 
@@ -210,10 +212,10 @@ def shade_leaf(
 
     colour = _base_colour(rng, leaf, look) * (1 + rng.normal(0.02, 0.09) * (step(along) - 0.5))
     colour[0] *= 1 + look.mottle * noise(rng, shape, 0.8 * width)
+    mix(colour, look.petiole * rng.uniform(0.88, 1.08), (1 - blade) * (1 - leaf.youth))
     if sickness:
         front = rng.uniform(0, 0.9) * (along - 0.5) + rng.uniform(0, 0.5) * (outward - 0.5)
         mix(colour, look.sick * tint(rng, 0.06), step(1.3 * sickness - 0.1 + front + 0.12 * broad))
-    mix(colour, look.petiole * rng.uniform(0.88, 1.08), (1 - blade) * (1 - leaf.youth))
     colour *= 1 + look.network * network - look.hollow * (1 - leaf.youth) * step(1 - 2.2 * x)
     nerves = (
         look.midrib * rng.uniform(0.5, 1.2) * veined * rib * (0.4 + 0.6 * blade) + look.veins * vein
