@@ -1,0 +1,99 @@
+"""Reading what a model is trained on: label images with their photos, or a project."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.images import PROJECT_NAME, ImageFile, read_image, read_labels
+from napari_leafseg.io.matching import match_by_stem, pictures_below
+from napari_leafseg.io.project import Project, State
+from napari_leafseg.leaves import Annotation, Frame
+from napari_leafseg.merging import has_corrections
+
+
+def read_dataset(path: Path, *, with_images: bool = True) -> list[Annotation]:
+    """Return the annotations of a folder or a project.
+
+    A folder has `images/` and `labels/` with shared stems, or CVPPP's `x_rgb` and `x_label`, or
+    label images alone. Of a project, the plants that a person corrected are taken, or all of them
+    if none was.
+    """
+    if path.is_dir() and (path / PROJECT_NAME).exists() and not (path / "images").is_dir():
+        path = path / PROJECT_NAME
+    read = _read_folder if path.is_dir() else _read_project
+    if annotations := read(path, with_images):
+        return annotations
+    raise LeafsegError(f"{path} has no labelled leaves to learn from.")
+
+
+def annotation_of(name: str, frame: Frame, image: np.ndarray | None = None) -> Annotation:
+    """Return the frame's leaves and centres, with the transitions of leaves that a person set."""
+    with_leaves = {leaf.plant for leaf in frame.leaves}
+    centres = [plant.centre for plant in frame.plants if plant.id in with_leaves]
+    transitions = {leaf.id: leaf.landmarks[[1, 3]] for leaf in frame.leaves if leaf.manual}
+    return Annotation(
+        name, frame.labels(), image, np.array(centres) if centres else None, transitions
+    )
+
+
+def labels_folder(folder: Path) -> Path:
+    """Return the `labels/` of a data set or an output folder, or else the folder itself."""
+    return folder / "labels" if (folder / "labels").is_dir() else folder
+
+
+def find_labels(folder: Path) -> list[ImageFile]:
+    """Return the label images of a folder. Among CVPPP's files, those are the `x_label`."""
+    files = list(pictures_below(labels_folder(folder)))
+    return [file for file in files if file.path.stem.endswith("_label")] or files
+
+
+def _read_folder(folder: Path, with_images: bool) -> list[Annotation]:
+    has_images = (folder / "images").is_dir()
+    if has_images and not (folder / "labels").is_dir():
+        raise LeafsegError(f"{folder} has images/, but no labels/ beside it.")
+    files = find_labels(folder)
+    photos = {}
+    if with_images:
+        matches = match_by_stem(files, folder / "images" if has_images else folder, "rgb")
+        photos = {labels: photo for labels, photo in matches.items() if photo != labels}
+    annotations = []
+    for path, name in files:
+        labels, image = read_labels(path), None
+        if photos or (with_images and has_images):
+            if path not in photos:
+                raise LeafsegError(f"{path} has no image of the same name.")
+            image = read_image(photos[path])
+            check_size(path, labels, photos[path], image)
+        annotations.append(Annotation(name, labels, image))
+    return annotations
+
+
+def check_size(path: Path, array: np.ndarray, other_path: Path, other: np.ndarray) -> None:
+    """Refuse two images that belong together and differ in size."""
+    (height, width), (other_height, other_width) = array.shape[:2], other.shape[:2]
+    if (height, width) != (other_height, other_width):
+        raise LeafsegError(
+            f"{path} is {width} x {height} pixels, "
+            f"but {other_path} is {other_width} x {other_height}."
+        )
+
+
+def _read_project(path: Path, with_images: bool) -> list[Annotation]:
+    with Project(path, read_only=True) as project:
+        frames = [
+            (entry, frame)
+            for entry in project.entries()
+            if entry.state is State.SEGMENTED and (frame := project.read_frame(entry.id)).leaves
+        ]
+        corrected = [(e, _corrected_plants(f)) for e, f in frames if has_corrections(f)]
+        return [
+            annotation_of(entry.name, frame, project.read_image(entry.id) if with_images else None)
+            for entry, frame in corrected or frames
+        ]
+
+
+def _corrected_plants(frame: Frame) -> Frame:
+    ids = {leaf.plant for leaf in frame.leaves if leaf.manual}
+    return replace(frame, leaves=tuple(x for x in frame.leaves if x.plant in ids)) if ids else frame
