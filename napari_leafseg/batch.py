@@ -106,6 +106,8 @@ def segment_files(
                 continue
             done.add(entry.id)
             report.leaf_counts[entry.name] = len(frame.leaves)
+            if entry.name != name:
+                report.warnings.append(f"{path} is called {entry.name} in these results.")
             if entry.state is State.STALE and has_corrections(current):
                 report.warnings.append(
                     f"{entry.name} may have changed since it was corrected. Check its leaves."

@@ -1,4 +1,4 @@
-"""Hashing files, and writing them so that a reader sees all or nothing."""
+"""Hashing content, and writing files so that a reader sees all or nothing."""
 
 import hashlib
 from collections.abc import Iterator
@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from uuid import uuid4
+
+import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 
@@ -17,6 +19,13 @@ def file_hash(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise LeafsegError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def array_hash(array: np.ndarray) -> str:
+    """Return the SHA-256 of an array's type, shape and values, in hexadecimal."""
+    content = hashlib.sha256(f"{array.dtype.str}{array.shape}".encode())
+    content.update(np.ascontiguousarray(array).data)
+    return content.hexdigest()
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from os.path import commonpath
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,8 +99,8 @@ def find_images(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> list[Ima
             found.setdefault(given, given.parent)
     names = [path.relative_to(root).as_posix() for path, root in found.items()]
     if len(set(names)) < len(names):
-        parts = [root.parts for root in found.values()]
-        shared = len(commonpath(parts))
+        levels = zip(*(root.parts for root in found.values()), strict=False)
+        shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
         names = ["/".join(path.parts[max(shared, 1) :]) for path in found]
     return [ImageFile(path, name) for path, name in zip(found, names, strict=True)]
 
@@ -224,7 +224,7 @@ def _split_channels(values: np.ndarray) -> _Raster:
 def _label_values(raster: _Raster) -> np.ndarray:
     values = raster.values
     if raster.palette is not None and raster.palette[0].any():
-        black = ~raster.palette.any(1)[values]
+        black = raster.palette.max(1)[values] == 0
         if black.any():  # an editor reordered the palette, so index 0 is not the background
             values = np.where(black, 0, np.where(values == 0, int(values.max()) + 1, values))
     if values.ndim == 3:

@@ -16,7 +16,7 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io import schema
 from napari_leafseg.io.database import Database
-from napari_leafseg.io.files import file_hash, replacing
+from napari_leafseg.io.files import array_hash, file_hash, replacing
 from napari_leafseg.io.images import read_image
 from napari_leafseg.leaves import Frame, Leaf, Plant
 from napari_leafseg.merging import NextIds, has_corrections
@@ -98,15 +98,16 @@ class Project:
         """
         path, size = Path(path).resolve(), (int(shape[0]), int(shape[1]))
         stored, digest = _stored_path(path, self.path.parent), file_hash(path)
+        name = name or path.name
         with self.transaction() as db:
             known = self._entries("path = ?", stored) or [
                 entry
                 for entry in self._entries("hash = ?", digest)
-                if entry.path and not entry.path.exists()
+                if entry.path and (entry.name == name or not entry.path.exists())
             ]
             if not known:
-                return self._add(name or path.name, stored, digest, None, size)
-            entry = known[0]
+                return self._add(name, stored, digest, None, size)
+            entry = min(known, key=lambda entry: entry.name != name)
             if entry.shape != size:
                 if has_corrections(self.read_frame(entry.id)):
                     raise LeafsegError(
@@ -117,26 +118,18 @@ class Project:
                 self.write_frame(entry.id, Frame(size))
             if entry.hash != digest:
                 self.mark_stale(entry.id)
-            if entry.hash != digest or entry.path != path:
-                moved = entry.path != path
+                db.execute("UPDATE images SET hash=? WHERE path=?", (digest, stored))
+            if entry.path != path:
+                name = self._free_name(name, entry.name)
+                db.execute("UPDATE series SET name=? WHERE name=?", (name, entry.name))
                 db.execute(
-                    "UPDATE images SET name=?, path=?, hash=? "
-                    "WHERE id = (SELECT image FROM frames WHERE id=?)",
-                    (
-                        self._free_name(name or path.name, entry.name) if moved else entry.name,
-                        stored,
-                        digest,
-                        entry.id,
-                    ),
+                    "UPDATE images SET name=?, path=? WHERE name=?", (name, stored, entry.name)
                 )
             return self.entry(entry.id)
 
     def add_array(self, image: np.ndarray, name: str) -> Entry:
         """Return the entry of an image that has no file, storing it as a new series if need be."""
-        image = np.ascontiguousarray(image)
-        content = hashlib.sha256(f"{image.dtype.str}{image.shape}".encode())
-        content.update(image.data)
-        digest = content.hexdigest()
+        digest = array_hash(image)
         with self.transaction():
             if known := self._entries("hash = ?", digest):
                 return known[0]

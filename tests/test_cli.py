@@ -1,0 +1,92 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from napari_leafseg import cli
+from napari_leafseg.io.samples import sample_image, sample_labels
+
+
+@pytest.fixture
+def leafseg(tmp_path, monkeypatch, capsys):
+    """Run a command line in a folder with a data set of one image; give status, stdout, stderr."""
+    monkeypatch.chdir(tmp_path)
+    for folder, sample in (("images", sample_image), ("labels", sample_labels)):
+        Path("data", folder).mkdir(parents=True)
+        shutil.copy(sample("rosette"), f"data/{folder}/a.png")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["leafseg", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "napari_leafseg", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "segment" in done.stdout
+    assert not any(name in done.stderr for name in ("numpy", "qtpy", "onnx"))
+
+
+@pytest.mark.parametrize("method", ["mask-only", "full"])
+def test_train_segment_export_evaluate(leafseg, method):
+    assert leafseg(f"train data --out m/mine.leafmodel --method {method}")[0] == 0
+    segment = f"segment data/images --out out --model m/mine.leafmodel --method {method}"
+    assert leafseg(segment)[0] == 0
+    assert leafseg("export out --out again")[0] == 0
+    assert Path("again/leaves.csv").read_bytes() == Path("out/leaves.csv").read_bytes()
+    status, printed, _ = leafseg("evaluate again/labels data/labels")
+    assert status == 0
+    assert json.loads(printed)["sbd"] > 50
+
+
+def test_bad_files_are_named_and_the_others_are_done(leafseg):
+    Path("data/images/0 broken.jpg").write_text("not a picture")
+    status, _, said = leafseg("segment data/images gone.png --out out")
+    assert status == 1
+    assert "0 broken.jpg" in said
+    assert "gone.png" in said
+    assert Path("out/labels/a.tif").exists()
+
+
+def test_an_empty_pot_is_no_error(leafseg):
+    Image.new("RGB", (200, 200), (70, 50, 30)).save("pot.png")
+    assert leafseg("segment pot.png --out out")[0] == 0
+    assert len(Path("out/leaves.csv").read_text().splitlines()) == 1
+    assert Path("out/plants.csv").read_text().splitlines()[1] == "pot.png,pot.png,0,,,0,0,,,0"
+
+
+def test_demo_writes_its_results_when_there_is_no_display(leafseg, monkeypatch):
+    monkeypatch.setattr(cli, "_has_display", lambda: False)
+    assert leafseg("demo")[0] == 0
+    assert {path.stem for path in Path("leafseg-demo/overlays").iterdir()} == {"rosette", "tray"}
+    assert "no display" in leafseg("gui")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("segment data/images --out data", "would be overwritten"),
+        ("segment data/images --out data/images/a.png", "is a file"),
+        ("segment data/images --out out --centre 5", "not a row and a column"),
+        ("segment data/images --out out --centre 5,9999", "is outside"),
+        ("segment data/images --out out --masks nowhere", "nowhere"),
+        ("segment data/images --out out --model data/images/a.png", "a.png"),
+        ("train data --out data/images/a.png", "ends in .leafmodel"),
+        ("train data --out m.leafmodel --minutes 3", "with --thorough"),
+        ("export data/images/a.png --out out", "not a LeafSeg project"),
+        ("evaluate data/labels nowhere", "does not exist"),
+    ],
+)
+def test_mistakes_get_a_sentence(leafseg, line, message):
+    status, _, said = leafseg(line)
+    assert status != 0
+    assert message in said
+    assert "nexpected" not in said
