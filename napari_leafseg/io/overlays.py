@@ -7,8 +7,9 @@ from scipy import ndimage
 from napari_leafseg.colours import leaf_colour
 from napari_leafseg.leaves import Frame, Status
 
-SIDES = (800, 2600)
-"""The picture's longer side is brought into this range, so that ids are legible."""
+SIDE_PER_PLANT = 800
+"""Small images are enlarged to about this many pixels across each plant, so that ids fit."""
+LONGEST_SIDE = 2600
 
 
 def draw_overlay(image: np.ndarray, frame: Frame) -> Image.Image:
@@ -16,7 +17,8 @@ def draw_overlay(image: np.ndarray, frame: Frame) -> Image.Image:
 
     A doubtful leaf's id is followed by a question mark.
     """
-    zoom = float(np.clip(max(frame.shape), *SIDES)) / max(frame.shape)
+    wanted = max(*frame.shape, SIDE_PER_PLANT * max(len(frame.plants), 1) ** 0.5)
+    zoom = min(wanted, LONGEST_SIDE) / max(frame.shape)
     height, width = (max(round(side * zoom), 1) for side in frame.shape)
     photo = Image.fromarray(_eight_bit(image)).convert("RGB")
     pixels = np.array(photo.resize((width, height), Image.Resampling.BILINEAR))
