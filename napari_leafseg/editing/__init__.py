@@ -1,0 +1,1 @@
+"""Edits of the open project, and their one history. Nothing here imports Qt."""

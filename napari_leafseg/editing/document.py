@@ -1,0 +1,162 @@
+"""One image of the open project. Every change goes through here, to be saved and undoable."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import count
+from operator import or_
+from pathlib import Path
+
+import numpy as np
+
+from napari_leafseg.editing.history import Edit, History
+from napari_leafseg.editing.outlines import delete_leaves, draw_leaf, reshape_leaf
+from napari_leafseg.editing.painting import paint
+from napari_leafseg.editing.places import Picture
+from napari_leafseg.editing.plants import delete_plants, place_centre
+from napari_leafseg.geometry import Region
+from napari_leafseg.io.project import Project, Run, State
+from napari_leafseg.leaves import Frame
+from napari_leafseg.merging import NextIds
+from napari_leafseg.model import Model
+
+MAX_SKIPPED_IDS = 1000
+"""A painted id further ahead than this is replaced, so that one stroke cannot use up the ids."""
+
+
+@dataclass(frozen=True, eq=False)
+class OpenProject:
+    store: Project
+    history: History = field(default_factory=History)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that an edit can change. Successive snapshots share the leaves that did not change."""
+
+    frame: Frame
+    run: Run | None = None
+    stale: bool = False
+    """Whether the image file changed after these leaves were found."""
+
+
+class Document:
+    """An edit that raises `LeafsegError` changes nothing, in memory or on disk."""
+
+    def __init__(self, picture: Picture, open_project: Callable[[], OpenProject]) -> None:
+        self.picture = picture
+        self.project: OpenProject | None = None
+        """None until there is something to save."""
+        self.snapshot = Snapshot(Frame(picture.shape))
+        self.listeners: list[Callable[[], None]] = []
+        self._open_project = open_project
+        self._frame_id = 0
+
+    @property
+    def frame(self) -> Frame:
+        return self.snapshot.frame
+
+    @property
+    def history(self) -> History:
+        return self.project.history if self.project else History()
+
+    def attach(self) -> Project:
+        """Enter the image in its project if it is not there yet, and return the project."""
+        if self.project is None:
+            project, picture = self._open_project(), self.picture
+            if isinstance(picture.content, Path):
+                entry = project.store.add_image(picture.content, picture.shape, picture.name)
+            else:
+                entry = project.store.add_array(picture.content, picture.name)
+            frame = project.store.read_frame(entry.id)
+            stale = entry.state is State.STALE and bool(frame.leaves)
+            run = entry.run if entry.state is State.SEGMENTED or stale else None
+            self.snapshot = Snapshot(frame, run, stale)
+            self.project, self._frame_id = project, entry.id
+        return self.project.store
+
+    def next_ids(self) -> NextIds:
+        return self.attach().next_ids(self._frame_id)
+
+    def edit_outlines(
+        self,
+        changed: Mapping[int, np.ndarray] | None = None,
+        drawn: Sequence[np.ndarray] = (),
+        deleted: Collection[int] = (),
+    ) -> None:
+        """Reshape, add and delete leaves as one edit. Polygons are (N, 2)."""
+        ids = self.next_ids()
+        frame = delete_leaves(self.frame, deleted)
+        for leaf_id, polygon in (changed or {}).items():
+            if any(leaf.id == leaf_id for leaf in frame.leaves):  # The one before may cover it.
+                frame = reshape_leaf(frame, leaf_id, polygon)
+        for leaf_id, polygon in enumerate(drawn, ids.leaf):
+            frame = draw_leaf(frame, polygon, leaf_id, ids.plant)
+        name = "new leaf" if drawn else "outline change" if changed else "leaf deletion"
+        self._correct(name, frame)
+
+    def paint(self, strokes: Mapping[int, Region], model: Model) -> dict[int, int]:
+        """Give each stroke's pixels to the leaf with its id, or erase them for 0, as one edit.
+
+        Return the id that each stroke got. It differs where the painted id was used before.
+        """
+        ids, frame = self.next_ids(), self.frame
+        present, unused = {0, *(leaf.id for leaf in frame.leaves)}, ids.leaf
+        given = {}
+        for painted, stroke in sorted(strokes.items()):
+            usable = painted in present or unused <= painted <= unused + MAX_SKIPPED_IDS
+            given[painted] = painted if usable else unused
+            unused = max(unused, given[painted] + 1)
+            frame = paint(frame, stroke, given[painted], ids.plant, model)
+        self._correct("painting" if any(strokes) else "erasing", frame)
+        return given
+
+    def edit_centres(
+        self,
+        moved: Mapping[int, Sequence[float]] | None = None,
+        added: Sequence[Sequence[float]] = (),
+        deleted: Collection[int] = (),
+    ) -> None:
+        """Move, add and delete plants' centres as one edit. Centres are (row, column)."""
+        unused, frame = count(self.next_ids().plant), self.frame
+        for plant_id, centre in [*(moved or {}).items(), *zip(unused, added, strict=False)]:
+            frame = place_centre(frame, plant_id, centre)
+        if deleted:
+            frame = delete_plants(frame, deleted)
+        self.commit("centre change", replace(self.snapshot, frame=frame))
+
+    def commit(self, name: str, after: Snapshot) -> None:
+        """Save `after` as the next step of the history."""
+        self.attach()
+        before = self.snapshot
+        self.history.do(Edit(name, self, lambda: self._save(after), lambda: self._save(before)))
+        self._tell()
+
+    def undo(self) -> None:
+        self.history.undo(self)
+        self._tell()
+
+    def redo(self) -> None:
+        self.history.redo(self)
+        self._tell()
+
+    def _correct(self, name: str, frame: Frame) -> None:
+        """Commit a person's edit of leaves. What she took off them, no run may bring back."""
+        old, new = set(self.frame.leaves), set(frame.leaves)
+        rejected = reduce(or_, (leaf.pixels for leaf in old - new), frame.rejected)
+        for leaf in new - old:
+            rejected -= leaf.pixels
+        self.commit(name, replace(self.snapshot, frame=replace(frame, rejected=rejected)))
+
+    def _save(self, snapshot: Snapshot) -> None:
+        store = self.attach()
+        with store.transaction():
+            store.write_frame(self._frame_id, snapshot.frame, snapshot.run)
+            # An image that was never segmented must not be exported as an empty pot.
+            if snapshot.stale or not (snapshot.run or snapshot.frame.leaves):
+                store.mark_stale(self._frame_id)
+        self.snapshot = snapshot
+
+    def _tell(self) -> None:
+        for listener in list(self.listeners):
+            listener()

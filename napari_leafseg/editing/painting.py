@@ -1,0 +1,49 @@
+"""Edits of visible pixels: they are kept exactly, and the outlines are refitted to them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from napari_leafseg.editing.outlines import top_depth, without
+from napari_leafseg.editing.plants import nearest_plant, with_a_plant
+from napari_leafseg.geometry import Region
+from napari_leafseg.leaves import Frame, Leaf
+from napari_leafseg.model import Model
+from napari_leafseg.rosette.refit import fit_outline
+
+
+def warm_up(model: Model) -> None:
+    """Load the compiled code that fits outlines, so that the first stroke need not wait for it."""
+    fit_outline(Region((0, 2), np.ones((8, 16), bool)), (4.0, 0.0), model.prior)
+
+
+def paint(frame: Frame, stroke: Region, leaf_id: int, spare_plant_id: int, model: Model) -> Frame:
+    """Give the pixels of `stroke` to a leaf, which is new if its id is. Id 0 erases them."""
+    before = {leaf.id: leaf for leaf in frame.leaves}
+    leaves = {leaf.id: leaf for leaf in without(frame.leaves, stroke)}
+    touched = [leaf for leaf in leaves.values() if leaf is not before[leaf.id]]
+    if leaf_id:
+        frame = with_a_plant(frame, stroke, spare_plant_id)
+        covered = [leaf for leaf in touched if leaf.id != leaf_id]
+        if leaf_id in before:
+            leaf = before[leaf_id]
+            depth = max(leaf.depth, top_depth(covered)) if covered else leaf.depth
+            leaf = replace(leaf, pixels=leaf.pixels | stroke, depth=depth)
+        else:
+            plant, unfitted = nearest_plant(frame.plants, stroke), np.empty((0, 2))
+            leaf = Leaf(leaf_id, plant.id, unfitted, unfitted, stroke, top_depth(frame.leaves))
+        leaves[leaf_id] = leaf
+        touched = [*covered, leaf]
+
+    centres = {plant.id: plant.centre for plant in frame.plants}
+    for leaf in touched:
+        siblings = [
+            other.pixels
+            for other in leaves.values()
+            if other.plant == leaf.plant and other.id != leaf.id
+        ]
+        outline, landmarks = fit_outline(leaf.pixels, centres[leaf.plant], model.prior, siblings)
+        leaf = replace(leaf, outline=outline, landmarks=landmarks)
+        meant = leaf_id in (0, leaf.id)
+        leaves[leaf.id] = replace(leaf, confidence=None, manual=True) if meant else leaf
+    return replace(frame, leaves=tuple(sorted(leaves.values(), key=lambda leaf: leaf.id)))

@@ -1,0 +1,1 @@
+"""Widgets and layer views: the only package that imports napari or Qt."""

@@ -1,0 +1,46 @@
+"""The samples and the project reader that napari.yaml declares."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.images import read_image, read_labels
+from napari_leafseg.io.project import SUFFIX
+from napari_leafseg.io.samples import sample_image, sample_labels
+
+Layers = list[tuple[Any, ...]]
+
+
+def rosette() -> Layers:
+    return _sample("rosette")
+
+
+def tray() -> Layers:
+    return _sample("tray")
+
+
+def annotated_rosette() -> Layers:
+    labels = read_labels(sample_labels("rosette"))
+    return [*rosette(), (labels, {"name": "rosette labels"}, "labels")]
+
+
+def get_reader(path: str | list[str]) -> Callable[[str], Layers] | None:
+    return _open_project if isinstance(path, str) and path.lower().endswith(SUFFIX) else None
+
+
+def _sample(key: str) -> Layers:
+    return [(read_image(sample_image(key)), {"name": key}, "image")]
+
+
+def _open_project(path: str) -> Layers:
+    """Open a project in the dock. Its layers must stay tied to it, so none are returned."""
+    from napari import current_viewer
+
+    from napari_leafseg.gui.launch import open_in
+
+    viewer = current_viewer()
+    if viewer is None:
+        raise LeafsegError(f"{path} can only be opened in a napari window.")
+    open_in(viewer, Path(path))
+    return [(None,)]

@@ -1,0 +1,87 @@
+"""The list of annotated layers to learn from, each with a tick and its image."""
+
+# PyQt5's stubs give its scoped enums no type.
+# mypy: disable-error-code="arg-type, call-overload"
+
+from dataclasses import dataclass
+
+from napari.layers import Image, Labels, Layer, Shapes
+from qtpy.QtWidgets import QCheckBox, QSizePolicy, QWidget
+
+from napari_leafseg.gui.annotations import image_under
+from napari_leafseg.gui.parts import Choice, Message, column, row
+from napari_leafseg.gui.workspace import Workspace
+
+
+@dataclass(eq=False)
+class Example:
+    widget: QWidget
+    tick: QCheckBox
+    image: Choice
+    ticked_by_user: bool = False
+    paired_by_user: bool = False
+
+
+class ExamplesList(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.examples: dict[Layer, Example] = {}
+        self._empty = Message("Segment and correct a plant, or open a Labels or Shapes layer.")
+        self._column = column(self, self._empty)
+        workspace.layers_changed.connect(self._list)
+        workspace.changed.connect(self._suggest)
+        self._list()
+
+    def chosen(self) -> list[tuple[Layer, Image | None]]:
+        return [
+            (layer, example.image.value)
+            for layer, example in self.examples.items()
+            if example.tick.isChecked()
+        ]
+
+    def _list(self) -> None:
+        workspace = self._workspace
+        own = [result.leaves.layer for result in workspace.results.values()]
+        layers = own + workspace.layers(Labels, Shapes)
+        for layer in self.examples.keys() - set(layers):
+            widget = self.examples.pop(layer).widget
+            widget.hide()
+            widget.deleteLater()
+        for layer in layers:
+            example = self.examples.get(layer) or self._add(layer)
+            example.tick.setText(layer.name.replace("&", "&&"))
+            example.tick.setToolTip(f"Learn from {layer.name}")
+            image = example.image.value if example.paired_by_user else image_under(workspace, layer)
+            example.image.offer_layers(workspace.layers(Image), image, "no image")
+            example.image.setVisible(layer not in own)
+        self._empty.setVisible(not layers)
+        self._suggest()
+
+    def _add(self, layer: Layer) -> Example:
+        example = Example(QWidget(), QCheckBox(), Choice("The image that this layer annotates."))
+        for part in example.tick, example.image:
+            part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        example.tick.clicked.connect(lambda: setattr(example, "ticked_by_user", True))
+        example.image.activated.connect(lambda: setattr(example, "paired_by_user", True))
+        column(example.widget, row(example.tick, example.image))
+        self._column.addWidget(example.widget)
+        self.examples[layer] = example
+        return example
+
+    def _suggest(self) -> None:
+        """Tick what a person annotated, or else the current image's automatic leaves."""
+        workspace = self._workspace
+        hints = {layer for pair in workspace.hints.values() for layer in pair}
+
+        def annotated(layer: Layer) -> bool:
+            if result := workspace.result_of(layer):
+                return any(leaf.manual for leaf in result.document.frame.leaves)
+            return layer not in hints
+
+        suggested = set(filter(annotated, self.examples))
+        if not suggested and workspace.result:
+            suggested = {workspace.result.leaves.layer}
+        for layer, example in self.examples.items():
+            if not example.ticked_by_user:
+                example.tick.setChecked(layer in suggested)

@@ -1,0 +1,118 @@
+"""Long work off the UI thread, with a progress bar, Cancel and a line that says how it went."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from qtpy.QtCore import QCoreApplication, QTimer
+from qtpy.QtWidgets import QProgressBar, QPushButton, QWidget
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.gui.parts import Message, column, row
+from napari_leafseg.progress import Cancelled, Progress
+
+POLL_MS = 30
+
+
+def explain(error: Exception) -> str:
+    """Return the sentence that the user reads for `error`."""
+    if isinstance(error, LeafsegError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, or use a smaller image."
+    logging.getLogger(__name__).error("Unexpected error", exc_info=error)
+    return f"Something went wrong: {str(error) or type(error).__name__}"
+
+
+class Job:
+    """One call of `work(progress)` on its own thread, which never touches Qt."""
+
+    def __init__(self, work: Callable[[Progress], Any]) -> None:
+        self.fraction = 0.0
+        self.cancelled = threading.Event()
+        executor = ThreadPoolExecutor(1, thread_name_prefix="leafseg")
+        self.future: Future[Any] = executor.submit(work, self._report)
+        executor.shutdown(wait=False)
+
+    def _report(self, fraction: float) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
+        self.fraction = fraction
+
+
+class JobPanel(QWidget):
+    """A button that gives way to a progress bar and Cancel while its job runs."""
+
+    def __init__(self, text: str, tip: str) -> None:
+        super().__init__()
+        self.button = QPushButton(text)
+        self.button.setToolTip(tip)
+        self.bar = QProgressBar()
+        self.cancel_button = QPushButton("Cancel")
+        self.cancel_button.clicked.connect(self.cancel)
+        self.message = Message()
+        self.buttons = row(self.button, self.bar, self.cancel_button)
+        column(self, self.buttons, self.message)
+        self._job: Job | None = None
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._poll)
+        self._set_job(None)
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self.cancel)  # Or Python would wait for the thread.
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(
+        self,
+        work: Callable[[Progress], Any],
+        finish: Callable[[Any], str],
+        can_finish: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """Run `work`. Once `can_finish()`, pass its result to `finish` on the UI thread.
+
+        The text that `finish` returns is shown.
+        """
+        self._finish, self._can_finish = finish, can_finish
+        self.message.say("")
+        job = Job(work)
+        cancelled = job.cancelled
+        self.destroyed.connect(lambda: cancelled.set())
+        self._set_job(job)
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Call `action`, and show its error if it has one."""
+        self.message.say("")
+        try:
+            action()
+        except Exception as error:
+            self.message.warn(explain(error))
+
+    def cancel(self) -> None:
+        if self._job is not None:
+            self._job.cancelled.set()
+            self._set_job(None)
+            self.message.say("Cancelled.")
+
+    def _poll(self) -> None:
+        job = self._job
+        if job is None:
+            return
+        self.bar.setValue(round(100 * job.fraction))
+        if job.future.done() and self._can_finish():
+            self._set_job(None)
+            self.attempt(lambda: self.message.say(self._finish(job.future.result())))
+
+    def _set_job(self, job: Job | None) -> None:
+        self._job = job
+        self.bar.setValue(0)
+        self.button.setVisible(job is None)
+        self.bar.setVisible(job is not None)
+        self.cancel_button.setVisible(job is not None)
+        if job is None:
+            self._timer.stop()
+        else:
+            self._timer.start(POLL_MS)

@@ -1,0 +1,22 @@
+"""Opens napari with the plugin's dock."""
+
+from pathlib import Path
+
+import napari
+
+from napari_leafseg.gui.steps import StepsWidget
+
+
+def open_in(viewer: napari.Viewer, path: Path | None = None) -> StepsWidget:
+    """Show the dock in `viewer`, and in it an image, a folder, a project or an output folder."""
+    dock, steps = viewer.window.add_plugin_dock_widget("napari-leafseg", "All steps")
+    dock.show()
+    if path is not None:
+        steps.workspace.attempt(lambda: steps.workspace.album.open(Path(path)))
+    return steps
+
+
+def launch(path: Path | None = None) -> None:
+    """Open a window on `path`, and return when the user closes it."""
+    open_in(napari.Viewer(title="LeafSeg"), path)
+    napari.run()

@@ -1,0 +1,160 @@
+"""Small controls and layouts that the widgets share."""
+
+# PyQt5's stubs give its scoped enums no type.
+# mypy: disable-error-code="arg-type, call-overload"
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from napari.layers import Layer
+from qtpy.QtCore import QSignalBlocker, Qt
+from qtpy.QtGui import QResizeEvent
+from qtpy.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from napari_leafseg.leaves import Method
+
+Fields = dict[str, QWidget | QLayout]
+"""The rows of a form, by label."""
+
+SPACING = 4
+WARNING_STYLE = "color: black; background: #f5cf87; border-radius: 3px; padding: 3px;"
+
+
+def column(parent: QWidget, *parts: QWidget | QLayout) -> QVBoxLayout:
+    layout = QVBoxLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(SPACING)
+    layout.setAlignment(Qt.AlignmentFlag.AlignTop)
+    for part in parts:
+        if isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def row(*widgets: QWidget) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    layout.setSpacing(SPACING)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return layout
+
+
+def form(rows: Fields) -> QFormLayout:
+    layout = QFormLayout()
+    layout.setSpacing(SPACING)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for label, field in rows.items():
+        layout.addRow(label, field)
+    return layout
+
+
+def button(text: str, tip: str, action: Callable[[], object]) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setToolTip(tip)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"
+
+
+class Message(QLabel):
+    """A wrapped sentence that takes no room while it is empty."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__()
+        self.setWordWrap(True)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setMinimumWidth(1)  # A long path must not widen the dock.
+        self.say(text)
+
+    def say(self, text: str, style: str = "") -> None:
+        if style != self.styleSheet():
+            self.setStyleSheet(style)
+        self.setText(text)
+        if not text or self.parent() is not None:
+            self.setVisible(bool(text))
+
+    def warn(self, text: str) -> None:
+        self.say(text, WARNING_STYLE)
+
+
+class PathLabel(QLabel):
+    """One line that ends in a path, shortened to fit. The tooltip has all of it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.show_path("", None)
+
+    def show_path(self, lead: str, path: Path | None) -> None:
+        self._lead, self.path = lead, path
+        self.setToolTip(str(path or ""))
+        self.setVisible(path is not None)
+        self._shorten()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._shorten()
+
+    def _shorten(self) -> None:
+        metrics = self.fontMetrics()
+        room = self.width() - metrics.horizontalAdvance(self._lead) - 2 * SPACING
+        path = metrics.elidedText(self.toolTip(), Qt.TextElideMode.ElideLeft, room)
+        self.setText(self._lead + path)
+
+
+class Choice(QComboBox):
+    """A drop-down list of Python objects that long names do not widen."""
+
+    def __init__(self, tip: str) -> None:
+        super().__init__()
+        self.setToolTip(tip)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._values: list[Any] = []
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()] if self.currentIndex() >= 0 else None
+
+    def select(self, value: Any) -> None:
+        self.setCurrentIndex(self._values.index(value))
+
+    def offer(self, choices: Sequence[tuple[str, Any]], value: Any) -> None:
+        """List (name, value) choices and select `value`, or else the first, with no signal."""
+        with QSignalBlocker(self):
+            self._values = [choice for _, choice in choices]
+            self.clear()
+            self.addItems([name for name, _ in choices])
+            self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
+
+    def offer_layers(self, layers: Sequence[Layer], value: Layer | None, none: str = "") -> None:
+        """List layers by name, after an entry called `none` for no layer if that is given."""
+        choices: list[tuple[str, Any]] = [(layer.name, layer) for layer in layers]
+        self.offer([(none, None), *choices] if none else choices, value)
+
+
+def method_choice() -> Choice:
+    choice = Choice(
+        "full: a network reads the image, and the leaf model groups what it sees into leaves.\n"
+        "mask-only: the leaf model works from the plant's silhouette alone."
+    )
+    choice.offer([(method.value, method) for method in Method], Method.FULL)
+    return choice

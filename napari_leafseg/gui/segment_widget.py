@@ -1,0 +1,141 @@
+"""Step 2: find the leaves of an image, steered by centres, rough outlines or a mask."""
+
+from pathlib import Path
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Image, Labels, Shapes
+from qtpy.QtWidgets import QFileDialog, QWidget
+
+from napari_leafseg.editing.places import MODEL_SUFFIX, saved_models
+from napari_leafseg.editing.runs import Segmentation
+from napari_leafseg.gui.jobs import JobPanel
+from napari_leafseg.gui.parts import Choice, Fields, button, column, form, method_choice, row
+from napari_leafseg.gui.planes import mask_of, placement, plane, polygons_on
+from napari_leafseg.gui.status import Status
+from napari_leafseg.gui.views import leaf_length
+from napari_leafseg.gui.workspace import workspace_of
+from napari_leafseg.leaves import Frame
+
+OTHER_FILE = "Open a model file…"
+
+
+class SegmentWidget(QWidget):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__()
+        self.workspace = workspace = workspace_of(napari_viewer)
+        self.image = Choice("The image to segment. Of a stack, the slice in view is taken.")
+        self.method = method_choice()
+        self.model = Choice("The shipped model, one that you trained, or a .leafmodel file.")
+        self.masks = Choice("Optional: a layer that is zero or black wherever there is no plant.")
+        self.outlines = Choice("Optional: a Shapes layer with a rough outline of leaves to find.")
+        self.draw_button = button("Draw", "Draw rough outlines in a new layer.", self._draw)
+        self.job = JobPanel("Segment", "Find the leaves. Your corrections are kept.")
+        self.centres_button = button(
+            "Place centres",
+            "Click on the centre of each plant. Segment then finds exactly those plants.",
+            self._place_centres,
+        )
+        self.job.buttons.insertWidget(0, self.centres_button)
+        self.job.button.setStyleSheet("QPushButton { font-weight: bold; }")
+        self.status = Status(workspace)
+        settings: Fields = {
+            "Image": self.image,
+            "Method": self.method,
+            "Model": self.model,
+            "Mask": self.masks,
+            "Rough outlines": row(self.outlines, self.draw_button),
+        }
+        column(self, form(settings), self.job, self.status)
+
+        self.job.button.clicked.connect(lambda: self.job.attempt(self._segment))
+        self.image.currentIndexChanged.connect(lambda: workspace.choose_image(self.image.value))
+        self.model.activated.connect(self._choose_model)
+        for choice in self.masks, self.outlines:
+            choice.currentIndexChanged.connect(self._note_hints)
+        workspace.layers_changed.connect(self._list_layers)
+        workspace.model_changed.connect(self._list_models)
+        self._list_layers()
+        self._list_models()
+
+    def _list_layers(self) -> None:
+        workspace = self.workspace
+        masks = [layer for layer in workspace.layers(Labels, Image) if layer is not workspace.image]
+        mask, outlines = workspace.hints.get(workspace.image, (None, None))
+        self.image.offer_layers(workspace.layers(Image), workspace.image)
+        self.masks.offer_layers(masks, mask, "none")
+        self.outlines.offer_layers(workspace.layers(Shapes), outlines, "none")
+
+    def _note_hints(self) -> None:
+        if self.workspace.image is not None:
+            self.workspace.hints[self.workspace.image] = self.masks.value, self.outlines.value
+            self.workspace.layers_changed.emit()
+
+    def _list_models(self) -> None:
+        current = self.workspace.model_path
+        paths = dict.fromkeys([*saved_models(), *([current] if current else [])])
+        files = [(path.stem, path) for path in paths]
+        self.model.offer([("shipped", None), *files, (OTHER_FILE, OTHER_FILE)], current)
+
+    def _choose_model(self) -> None:
+        path = self.model.value
+        if path == OTHER_FILE:
+            kinds = f"Leaf models (*{MODEL_SUFFIX})"
+            chosen = QFileDialog.getOpenFileName(self, "Open a leaf model", "", kinds)[0]
+            path = Path(chosen) if chosen else self.workspace.model_path
+        self.job.attempt(lambda: self.workspace.choose_model(path))
+        self._list_models()
+
+    def _place_centres(self) -> None:
+        def start() -> None:
+            result = self.workspace.open_result()
+            result.use_tool(result.centres.layer, "add")
+
+        self.job.attempt(start)
+
+    def _draw(self) -> None:
+        def start() -> None:
+            viewer, layer = self.workspace.viewer, self.outlines.value
+            image, document = self.workspace.open_document()
+            if layer is None:
+                layer = viewer.add_shapes(
+                    name="Rough outlines", ndim=2, face_color="transparent", **placement(image)
+                )
+                layer.current_face_color, layer.current_edge_color = "transparent", "white"
+                layer.current_edge_width = leaf_length(document.frame) / 50
+                self.outlines.select(layer)
+            viewer.layers.selection.active = layer
+            layer.mode = "add_polygon_lasso"
+
+        self.job.attempt(start)
+
+    def _segment(self) -> None:
+        workspace, viewer = self.workspace, self.workspace.viewer
+        if workspace.result:
+            workspace.result.finish_gesture()
+        image, document = workspace.open_document()
+        mask, rough = self.masks.value, self.outlines.value
+        run = Segmentation(
+            document,
+            np.array(plane(viewer, image)),
+            workspace.model(),
+            self.method.value,
+            mask=None if mask is None else mask_of(viewer, mask),
+            outlines=() if rough is None else polygons_on(viewer, rough, image),
+        )
+
+        def finish(found: Frame) -> str:
+            if image not in viewer.layers:
+                return "The image was closed before its leaves were found."
+            first = image not in workspace.results
+            workspace.problem = ""
+            run.finish(found)
+            result = workspace.open_result(image)
+            if first:
+                viewer.layers.selection.active = result.outlines.layer
+            return "" if result.document is document else f"Segmented {document.picture.name}."
+
+        def idle() -> bool:
+            return not any(result.mid_gesture for result in workspace.results.values())
+
+        self.job.start(run.find, finish, idle)

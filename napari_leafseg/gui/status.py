@@ -1,0 +1,49 @@
+"""Says what was found in the current image, where it is saved, and what went wrong."""
+
+from qtpy.QtWidgets import QWidget
+
+from napari_leafseg import leaves
+from napari_leafseg.editing.document import Snapshot
+from napari_leafseg.gui.parts import Message, PathLabel, column, counted
+from napari_leafseg.gui.workspace import Workspace
+
+
+def describe(snapshot: Snapshot) -> str:
+    frame = snapshot.frame
+    if snapshot.stale:
+        return "The image has changed since these leaves were found. Press Segment again."
+    if not (frame.leaves or snapshot.run):
+        centres = f"{counted(len(frame.plants), 'centre', 'centres')}. " if frame.plants else ""
+        return f"{centres}Press Segment to find the leaves."
+    if not frame.plants:
+        return "No plant found. If there is one, place its centre and press Segment again."
+    found = counted(len(frame.leaves), "leaf", "leaves")
+    parts = [f"{found} on {counted(len(frame.plants), 'plant', 'plants')}"]
+    if doubtful := sum(leaf.status is leaves.Status.DOUBTFUL for leaf in frame.leaves):
+        parts.append(f"{doubtful} doubtful (red)")
+    if corrected := sum(leaf.manual for leaf in frame.leaves):
+        parts.append(f"{corrected} corrected")
+    return ", ".join(parts) + "."
+
+
+class Status(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.summary, self.place, self.problem = Message(), PathLabel(), Message()
+        column(self, self.summary, self.place, self.problem)
+        workspace.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        workspace = self._workspace
+        document = workspace.result.document if workspace.result else None
+        if document:
+            self.summary.say(describe(document.snapshot))
+        elif workspace.image is not None:
+            self.summary.say("Press Segment to find the leaves.")
+        else:
+            self.summary.say("Open an image, or try File > Open Sample > LeafSeg.")
+        project = document.project if document else None
+        self.place.show_path("Saved in ", project.store.path if project else None)
+        self.problem.warn(workspace.problem)

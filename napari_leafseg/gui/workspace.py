@@ -1,0 +1,254 @@
+"""What the widgets of one viewer share: its open projects, results and current model."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from napari import Viewer
+from napari.layers import Image, Layer
+from napari.utils.events import Event
+from napari.utils.notifications import show_warning
+from qtpy.QtCore import QObject, QTimer, Signal
+from qtpy.QtWidgets import QOpenGLWidget, QWidget
+
+from napari_leafseg.editing.document import Document
+from napari_leafseg.editing.painting import warm_up
+from napari_leafseg.editing.places import Picture
+from napari_leafseg.editing.session import Session
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.gui.album import Album
+from napari_leafseg.gui.jobs import Job, explain
+from napari_leafseg.gui.pictures import picture_of
+from napari_leafseg.gui.planes import slice_index
+from napari_leafseg.gui.result import Result
+from napari_leafseg.io.models import default_model, load_model
+from napari_leafseg.model import Model
+
+
+def workspace_of(viewer: Viewer) -> "Workspace":
+    """Return the viewer's workspace. It belongs to the window, so it outlives any dock."""
+    viewer = getattr(viewer, "__wrapped__", viewer)  # A proxy would break comparisons by identity.
+    window = viewer.window.main_menu.window()
+    return window.findChild(Workspace) or Workspace(viewer, window)
+
+
+class Workspace(QObject):
+    layers_changed = Signal()
+    """A layer was added, removed, moved or renamed, or another image became the current one."""
+    changed = Signal()
+    """The leaves in view, the tool in hand or the last problem changed."""
+    model_changed = Signal()
+
+    def __init__(self, viewer: Viewer, window: QWidget) -> None:
+        super().__init__(window)
+        # Without a name for its X11 windows, PyQt5 5.15.12 and 5.15.13 crash on opening a list.
+        os.environ.setdefault("RESOURCE_NAME", "napari")
+        self.viewer = viewer
+        self.session = session = Session()
+        self.album = Album(self)
+        self.results: dict[Image, Result] = {}
+        self.image: Image | None = None
+        """The image that the buttons and undo act on."""
+        self.hints: dict[Image, tuple[Layer | None, Layer | None]] = {}
+        """The mask and the rough outlines that were chosen for each image."""
+        self.problem = ""
+        """Why the last edit, or the opening of saved work, failed."""
+        self.model_path: Path | None = None
+        self._model: Model | None = None
+        self._pictures: dict[Image, tuple[tuple[int, ...], Picture]] = {}
+        self._canvas = window.findChild(QOpenGLWidget)
+
+        self.destroyed.connect(lambda: session.close())
+        viewer.layers.events.inserted.connect(self._on_inserted, position="last")
+        viewer.layers.events.removing.connect(self._guard_removal)
+        viewer.layers.events.removed.connect(self._on_removed, position="last")
+        viewer.layers.events.reordered.connect(self._tell_layers)
+        viewer.layers.selection.events.active.connect(self._on_selected)
+        viewer.dims.events.point.connect(self._on_slider)
+        self.take_over_undo(viewer)
+        for layer in list(viewer.layers):
+            self._watch(layer)
+
+    @property
+    def result(self) -> Result | None:
+        return self.results.get(self.image)
+
+    def layers(self, *kinds: type[Layer], own: bool = False) -> list[Layer]:
+        """Return the viewer's layers of these kinds, top first, and the plugin's only if `own`."""
+        return [
+            layer
+            for layer in reversed(self.viewer.layers)
+            if isinstance(layer, kinds) and (own or not self.result_of(layer))
+        ]
+
+    def result_of(self, layer: Layer) -> Result | None:
+        return next((result for result in self.results.values() if layer in result.layers), None)
+
+    def choose_image(self, image: Image | None) -> None:
+        if image is not self.image:
+            self.image = image
+            self.layers_changed.emit()
+            self.changed.emit()
+
+    def open_document(self, image: Image | None = None) -> tuple[Image, Document]:
+        """Return an image, by default the current one, and the document of what it shows."""
+        image = self.image if image is None else image
+        if image is None:
+            raise LeafsegError("Open an image first, or try File > Open Sample > LeafSeg.")
+        return image, self._document(image)
+
+    def open_result(self, image: Image | None = None) -> Result:
+        """Return an image's result with its layers in the viewer, empty if need be."""
+        result = self._bind(*self.open_document(image))
+        result.show()
+        return result
+
+    def model(self) -> Model:
+        if self._model is None:
+            self._model = default_model()
+        return self._model
+
+    def choose_model(self, path: Path | None) -> None:
+        """Make a model file the current model, or the shipped one for None."""
+        self._model = load_model(path) if path else None
+        self.model_path = path
+        self.model_changed.emit()
+
+    def undo(self) -> None:
+        if self.result and not self.result.mid_gesture:
+            self.result.submit(Document.undo)
+
+    def redo(self) -> None:
+        if self.result and not self.result.mid_gesture:
+            self.result.submit(Document.redo)
+
+    def take_over_undo(self, target: Viewer | Layer) -> None:
+        # The active layer's keys beat the viewer's, so each of the plugin's layers needs its own.
+        target.bind_key("Control-Z", lambda _: self._on_key(self.undo), overwrite=True)
+        target.bind_key("Control-Shift-Z", lambda _: self._on_key(self.redo), overwrite=True)
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Call `action`, and report its error in the widgets and on the canvas."""
+        self.problem = ""
+        try:
+            action()
+        except Exception as error:
+            self.problem = explain(error)
+            show_warning(self.problem)
+        self.changed.emit()
+
+    def expect(self, image: Image, picture: Picture) -> None:
+        """Say which picture a flat layer holds, before it is added or `restore`d."""
+        self._pictures[image] = (), picture
+        self.hints.pop(image, None)
+
+    def restore(self, image: Image) -> None:
+        """Show the work that was saved for the picture now in `image`."""
+        try:
+            document = self._document(image)
+        except LeafsegError:
+            self._drop_result(image)  # Or edits would go to the picture that it showed before.
+            raise
+        if image in self.results:
+            self._bind(image, document)
+        elif document.frame.plants or document.snapshot.run:
+            self._bind(image, document).show()
+
+    def _document(self, image: Image) -> Document:
+        index = slice_index(self.viewer, image)
+        known_index, picture = self._pictures.get(image, (None, None))
+        if picture is None or index != known_index:
+            picture = picture_of(self.viewer, image, picture)
+            self._pictures[image] = index, picture
+        return self.session.document(picture)
+
+    def _bind(self, image: Image, document: Document) -> Result:
+        if image not in self.results:
+            model = self.model()
+            Job(lambda progress: warm_up(model))
+            self.results[image] = Result(self, image, document)
+        self.results[image].follow(document)
+        return self.results[image]
+
+    def _drop_result(self, image: Image) -> None:
+        if result := self.results.pop(image, None):
+            result.close()
+
+    def _watch(self, layer: Layer) -> None:
+        layer.events.name.connect(self._tell_layers)
+        if isinstance(layer, Image):
+            layer.events.data.connect(self._on_new_data)
+            self.choose_image(layer)
+            self._restore_soon(layer)
+
+    def _restore_soon(self, image: Image) -> None:
+        # Not at once: napari is still adding the layer, and sets its source afterwards.
+        def restore() -> None:
+            if image in self.viewer.layers and image not in self.results:
+                self.attempt(lambda: self.restore(image))
+
+        self._soon(restore)
+
+    def _soon(self, action: Callable[[], None]) -> None:
+        timer = QTimer(self)
+        timer.setSingleShot(True)
+        timer.timeout.connect(action)
+        timer.timeout.connect(timer.deleteLater)
+        timer.start(0)
+
+    def _tidy(self) -> None:
+        """Let go of the images that were removed, and of the projects that only they used."""
+        for image in {*self.results, *self._pictures} - set(self.viewer.layers):
+            self._drop_result(image)
+            self._pictures.pop(image, None)
+            self.hints.pop(image, None)
+        self.session.close(
+            keep={place for _, picture in self._pictures.values() for place in picture.places}
+        )
+        self.layers_changed.emit()
+        self.changed.emit()
+
+    def _on_key(self, action: Callable[[], None]) -> None:
+        # In a layer of her own, such as rough outlines, undo must not take back the leaves.
+        active = self.viewer.layers.selection.active
+        if active is None or isinstance(active, Image) or self.result_of(active):
+            action()
+
+    def _on_inserted(self, event: Event) -> None:
+        self._watch(event.value)
+        self.layers_changed.emit()
+
+    def _guard_removal(self) -> None:
+        # Freeing a layer's buffers in another GL context crashes the next repaint.
+        if self._canvas is not None:
+            self._canvas.makeCurrent()
+
+    def _on_removed(self, event: Event) -> None:
+        if isinstance(event.value, Image):
+            event.value.events.data.disconnect(self._on_new_data)
+            self._soon(self._tidy)  # Not at once: napari may be removing several layers.
+            if event.value is self.image:
+                self.choose_image(next(iter(self.layers(Image)), None))
+        self.layers_changed.emit()
+
+    def _on_selected(self, event: Event) -> None:
+        if result := self.result_of(event.value):
+            if result.image in self.viewer.layers:
+                self.choose_image(result.image)
+        elif isinstance(event.value, Image):
+            self.choose_image(event.value)
+        self.changed.emit()
+
+    def _on_new_data(self, event: Event) -> None:
+        image = event.source
+        if not self.album.turning:
+            self._pictures.pop(image, None)
+            self.attempt(lambda: self.restore(image))
+
+    def _on_slider(self) -> None:
+        for image, (index, _) in list(self._pictures.items()):
+            if image in self.viewer.layers and index != slice_index(self.viewer, image):
+                self.attempt(lambda image=image: self.restore(image))  # type: ignore[misc]
+
+    def _tell_layers(self) -> None:
+        self.layers_changed.emit()
