@@ -45,7 +45,8 @@ def reshape_leaf(frame: Frame, leaf_id: int, polygon: np.ndarray) -> Frame:
     spilt = _by_moved_edges(leaf.pixels - old, leaf.outline, outline)
     unfilled = _by_moved_edges(old - leaf.pixels, leaf.outline, outline) & new
     gained = new - old
-    for other in others:
+    reach = old | new
+    for other in (other for other in others if _near(other.pixels, reach)):
         unfilled -= other.pixels
         if other.depth > leaf.depth:
             gained -= other.pixels
@@ -81,18 +82,25 @@ def without(leaves: Iterable[Leaf], pixels: Region) -> list[Leaf]:
     """Take `pixels` away from the leaves, and drop those that have none left."""
     kept = []
     for leaf in leaves:
-        if not (leaf.pixels & pixels).area:
+        if not (_near(leaf.pixels, pixels) and (leaf.pixels & pixels).area):
             kept.append(leaf)
         elif (rest := leaf.pixels - pixels).area:
             kept.append(replace(leaf, pixels=rest))
     return kept
 
 
+def _near(one: Region, other: Region) -> bool:
+    """Return whether the boxes overlap, which spares most of a tray's leaves a closer look."""
+    return all(
+        a.start < b.stop and b.start < a.stop for a, b in zip(one.slices, other.slices, strict=True)
+    )
+
+
 def _uncover(leaves: list[Leaf], freed: Region, depth: float) -> list[Leaf]:
     """Give each freed pixel to the highest leaf at or below `depth` whose outline holds it."""
     grown = {}
-    for leaf in sorted(leaves, key=lambda leaf: -leaf.depth):
-        start, stop = np.array(freed.origin), np.add(freed.origin, freed.mask.shape)
+    start, stop = np.array(freed.origin), np.add(freed.origin, freed.mask.shape)
+    for leaf in sorted(leaves if freed.area else [], key=lambda leaf: -leaf.depth):
         in_reach = (leaf.outline.min(0) < stop).all() and (leaf.outline.max(0) >= start).all()
         if in_reach and leaf.depth <= depth and (shown := freed & rasterise(leaf.outline)).area:
             grown[leaf.id] = replace(leaf, pixels=leaf.pixels | shown)

@@ -98,6 +98,7 @@ class Result:
         self._workspace.changed.emit()
 
     def finish_gesture(self) -> None:
+        self.leaves.read()
         if self.outlines.drawing:
             self.outlines.layer.mode = "pan_zoom"
 

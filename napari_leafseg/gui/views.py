@@ -46,8 +46,8 @@ class LeavesView:
         self._submit, self._model = submit, model
         self._drawn = np.zeros(shape, np.uint16)
         self._leaves: set[Leaf] | None = None
-        self.layer.events.paint.connect(self._read)
-        self.layer.events.data.connect(self._read)
+        self.layer.events.paint.connect(self._on_paint)
+        self.layer.events.data.connect(self.read)
 
     def draw(self, frame: Frame) -> None:
         if self._leaves == set(frame.leaves) and self._drawn.shape == frame.shape:
@@ -55,15 +55,22 @@ class LeavesView:
         self._leaves, self._drawn = set(frame.leaves), frame.labels()
         data = self.layer.data
         if not (data.shape == frame.shape and data.dtype == np.uint16):
-            with self.layer.events.data.blocker(self._read):
+            with self.layer.events.data.blocker(self.read):
                 self.layer.data = self._drawn.copy()
         elif not np.array_equal(data, self._drawn):
             data[...] = self._drawn
             self.layer.refresh()
 
-    def _read(self) -> None:
-        self._leaves = None
-        self._submit(self._paint)
+    def read(self) -> None:
+        """Submit what was painted since the last redraw."""
+        if not np.array_equal(self.layer.data, self._drawn):
+            self._leaves = None
+            self._submit(self._paint)
+
+    def _on_paint(self) -> None:
+        self.read()
+        # The brush announces its pixels after writing them, but the polygon tool before.
+        QTimer.singleShot(0, self.read)
 
     def _paint(self, document: Document) -> None:
         data = np.asarray(self.layer.data)
@@ -119,7 +126,8 @@ class OutlinesView:
         ]
         ids = np.delete(np.array(self._ids, int), outdated).tolist()
         missing = [leaves[leaf_id] for leaf_id in sorted(leaves.keys() - set(ids))]
-        width = leaf_length(self._frame) / 70
+        width = leaf_length(self._frame) / 85
+        selected = {self._ids[index] for index in layer.selected_data}
         with layer.events.data.blocker(self._read):
             if outdated:
                 layer.remove(outdated)
@@ -131,6 +139,8 @@ class OutlinesView:
                 "leaf": np.array(self._ids, int),
                 "status": np.array([leaves[leaf_id].status.value for leaf_id in self._ids], str),
             }
+            if outdated:
+                layer.selected_data = {i for i, id_ in enumerate(self._ids) if id_ in selected}
             if not layer.selected_data:
                 layer.current_edge_width, layer.current_edge_color = width, "white"
 

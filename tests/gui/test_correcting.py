@@ -24,7 +24,7 @@ def test_drag_an_outline_paint_and_undo_all(segmented):
     history = [np.zeros(user.frame.shape), user.frame.labels()]
 
     handles = user.result.outlines.layer.data[user.frame.leaves.index(leaf)]
-    tip = handles[np.hypot(*(handles - leaf.landmarks[2]).T).argmin()]
+    tip = handles[np.hypot(*(handles - leaf.landmarks[2]).T).argmin()].copy()
     inwards = (middle(leaf) - tip) / np.hypot(*(middle(leaf) - tip))
     user.tool("Outline")
     user.look_at(tip, zoom=5)
@@ -84,6 +84,19 @@ def test_draw_delete_and_paint_new_leaves(segmented):
     user.drag((24, 12), (24, 30))
     user.check_layers()
     assert user.frame.labels()[[20, 24], 20].tolist() == [count + 2] * 2
+
+
+def test_the_fill_bucket_merges_and_the_polygon_tool_paints(segmented):
+    user, labels = segmented, segmented.result.leaves.layer
+    leaf, count = user.largest_leaf, len(user.frame.leaves)
+    labels.selected_label = next(other.id for other in user.frame.leaves if other is not leaf)
+    labels.contiguous = False
+    user.result.use_tool(labels, "fill")
+    user.drag(middle(leaf))
+    assert len(user.frame.leaves) == count - 1
+    labels.paint_polygon(CORNER, 50)
+    user.wait(lambda: saved_labels(user)[24, 24] == 50)
+    user.check_layers()
 
 
 def test_awkward_shapes_break_nothing(segmented):
