@@ -1,0 +1,1 @@
+"""What the pixels say: plant or not, boundary or not, and which belong together."""

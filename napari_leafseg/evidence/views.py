@@ -1,0 +1,50 @@
+"""Evidence for a window of an image, averaged over mirrored and rescaled views of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from napari_leafseg.evidence.network import Evidence, Network
+from napari_leafseg.evidence.window import Window, resized
+
+
+@dataclass(frozen=True)
+class View:
+    zoom: float = 1.0
+    flips: tuple[int, ...] = ()
+    """The image axes that are mirrored."""
+
+
+def read_window(
+    network: Network,
+    rgb: np.ndarray,
+    window: Window,
+    views: tuple[View, ...] = (View(),),
+    mask: np.ndarray | None = None,
+) -> Evidence:
+    """Return the evidence on the window's grid. A `mask` overrules the network on what is plant."""
+    seen = [_read_view(network, rgb, window, view) for view in views]
+    names = "plant", "border", "depth", "direction", "centre"
+    means = {name: sum(getattr(one, name) for one in seen) / len(seen) for name in names}
+    if mask is not None:
+        means["plant"] = window.read(mask)
+    # Embeddings of different views are unrelated. Side by side, their squared distances average.
+    embedding = np.concatenate([one.embedding for one in seen]) / np.float32(len(seen) ** 0.5)
+    return Evidence(embedding=embedding, **means)
+
+
+def _read_view(network: Network, rgb: np.ndarray, window: Window, view: View) -> Evidence:
+    rows, columns = (2 * max(1, round(side * view.zoom / 2)) for side in window.shape)
+    image = replace(window, shape=(rows, columns)).read(rgb)
+    seen = network.evidence(np.flip(image, view.flips))
+    seen.direction[list(view.flips)] *= -1
+
+    def restored(values: np.ndarray, step: int) -> np.ndarray:
+        if values.ndim == 3:
+            return np.stack([restored(channel, step) for channel in values])
+        return resized(np.flip(values, view.flips), [side // step for side in window.shape])
+
+    return Evidence(
+        *(restored(values, 1) for values in (seen.plant, seen.border, seen.depth)),
+        *(restored(values, 2) for values in (seen.embedding, seen.direction, seen.centre)),
+    )

@@ -1,0 +1,101 @@
+"""The `.leafmodel` file: a zip of a JSON manifest, the mean leaf, and the ONNX network."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.files import replacing
+from napari_leafseg.model import Model
+from napari_leafseg.shape.kernel import Kernel
+from napari_leafseg.shape.prior import POINTS, ShapePrior
+
+FORMAT = "leafmodel"
+VERSION = 1
+_LARGEST_BYTES = 500_000_000
+
+
+@cache
+def default_model() -> Model:
+    """Return the model that ships with the package."""
+    shipped = files("napari_leafseg") / "default.leafmodel"
+    return model_from_bytes(shipped.read_bytes(), shipped.name)
+
+
+def load_model(path: Path | str) -> Model:
+    try:
+        return _read(Path(path), str(path))
+    except OSError as error:
+        raise LeafsegError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def model_from_bytes(data: bytes, name: str) -> Model:
+    return _read(io.BytesIO(data), name)
+
+
+def save_model(model: Model, path: Path | str) -> None:
+    with replacing(Path(path)) as temporary:
+        temporary.write_bytes(model_to_bytes(model))
+
+
+def model_to_bytes(model: Model) -> bytes:
+    """Return the file's content. Equal models give equal bytes."""
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "provenance": model.provenance,
+        "kernels": [asdict(kernel) for kernel in model.prior.kernels],
+        "rates": model.rates,
+    }
+    arrays = {
+        "mean": model.prior.mean,
+        "same_leaf": model.same_leaf,
+        "right_leaf": model.right_leaf,
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        # A bare ZipInfo has a fixed date.
+        archive.writestr(zipfile.ZipInfo("manifest.json"), json.dumps(manifest, indent=2))
+        archive.writestr(zipfile.ZipInfo("network.onnx"), model.onnx)
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                np.save(member, np.ascontiguousarray(array, float))
+    return buffer.getvalue()
+
+
+def _read(source: Path | io.BytesIO, name: str) -> Model:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _LARGEST_BYTES:
+                raise ValueError("too large")
+            manifest = json.loads(archive.read("manifest.json"))
+            if manifest["format"] != FORMAT:
+                raise ValueError("another format")
+            if manifest["version"] > VERSION:
+                raise LeafsegError(f"{name} was saved by a newer napari-leafseg. Please update.")
+            mean, same_leaf, right_leaf = (
+                np.load(io.BytesIO(archive.read(f"{array}.npy")), allow_pickle=False)
+                for array in ("mean", "same_leaf", "right_leaf")
+            )
+            x, y = (Kernel(**kernel) for kernel in manifest["kernels"])
+            covered, bare = manifest["rates"]
+            prior = ShapePrior(mean.reshape(POINTS, 2), (x, y))
+            onnx, provenance = archive.read("network.onnx"), manifest["provenance"]
+            return Model(prior, (covered, bare), onnx, same_leaf, right_leaf, provenance)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise LeafsegError(f"{name} is not a leaf model, or is damaged.") from error

@@ -1,0 +1,1 @@
+"""Plants, their centres, and the leaves that explain the evidence."""

@@ -1,0 +1,77 @@
+"""Read one plant at the scale that suits the network, apart from its neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from napari_leafseg.evidence.network import Network
+from napari_leafseg.evidence.views import View, read_window
+from napari_leafseg.evidence.window import Window, resized
+from napari_leafseg.geometry import Region, rasterise, regions_of
+from napari_leafseg.rosette.fragments import Fragments, find_fragments
+from napari_leafseg.rosette.plants import Sighting, centre_peaks, owners_of
+
+DIAMETER = 340
+LEAF_SIZE = 52
+LARGEST_ZOOM = 3.0
+VIEWS = View(), View(0.8, (0, 1))
+_SMALLEST_DIAMETER = 100
+_MARGIN = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Closeup:
+    window: Window
+    fragments: Fragments
+    """The plant's own, on the window's grid."""
+    centre: np.ndarray
+    """On the window's grid."""
+    strength: float
+    """How sure the network is of a centre here, up to 1."""
+
+    def to_image(self, labels: np.ndarray) -> dict[int, Region]:
+        """Return the image pixels of each id in `labels`, with edges at the image's resolution."""
+        extent = self.window.extent
+        plant = np.maximum(self.fragments.evidence.plant, 0.51 * (labels > 0), dtype=np.float32)
+        spread = np.where(labels, labels, ndimage.maximum_filter(labels, 3)).astype(np.int32)
+        ids = resized(spread, extent, Image.Resampling.NEAREST) * (resized(plant, extent) > 0.5)
+        row, column = self.window.origin
+        return {
+            index: Region((region.origin[0] + row, region.origin[1] + column), region.mask)
+            for index, region in regions_of(ids).items()
+        }
+
+
+def working_zoom(diameter: float, leaf_size: float) -> float:
+    """Return the zoom at which small leaves show, and large ones still fit the network's view."""
+    zoom = min(DIAMETER / diameter, LEAF_SIZE / leaf_size, LARGEST_ZOOM)
+    return max(zoom, _SMALLEST_DIAMETER / diameter)
+
+
+def look_closely(
+    network: Network,
+    rgb: np.ndarray,
+    plant: Sighting,
+    rivals: np.ndarray,
+    *,
+    fixed_centre: bool = False,
+    mask: np.ndarray | None = None,
+    outlines: Sequence[np.ndarray] = (),
+) -> Closeup:
+    """Read `plant`, leaving out what points to one of the (N, 2) `rivals`."""
+    zoom = working_zoom(plant.diameter, plant.leaf_size)
+    extent = np.vstack([plant.corners, plant.centre, *outlines])
+    window = Window.around(extent, _MARGIN * plant.diameter + 8 / zoom, rgb.shape, zoom)
+    evidence = read_window(network, rgb, window, VIEWS, mask)
+    centre, strength = window.to_window(plant.centre), 0.0
+    peaks, strengths = centre_peaks(evidence)
+    near = np.flatnonzero(np.hypot(*(peaks - centre).T) < 0.15 * zoom * plant.diameter + 4)
+    if len(near):
+        centre, strength = centre if fixed_centre else peaks[near[0]], float(strengths[near[0]])
+    drawn = [rasterise(window.to_window(outline), window.shape) for outline in outlines]
+    fragments = find_fragments(evidence, [region for region in drawn if region.area])
+    owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))
+    return Closeup(window, fragments.keeping(owners == 0), centre, strength)

@@ -1,0 +1,107 @@
+"""Cut the plant pixels into fragments, each small enough to lie within one leaf."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+from skimage.segmentation import watershed
+
+from napari_leafseg.evidence.network import Evidence
+from napari_leafseg.geometry import Region
+
+_EIGHT = np.ones((3, 3), bool)
+_PEAK_SPACING = 7
+_LOWEST_PEAK = 0.12
+_SAMPLES = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Fragments:
+    """Arrays of per-fragment values are indexed by the id in `labels`, with 0 for the ground."""
+
+    evidence: Evidence
+    labels: np.ndarray
+    height: np.ndarray
+    """The surface whose peaks are the fragments' seeds."""
+    drawn: int = 0
+    """Fragments 1 to `drawn` come from outlines that the user drew."""
+
+    @cached_property
+    def count(self) -> int:
+        """The length of per-fragment arrays."""
+        return max(int(self.labels.max()), self.drawn) + 1
+
+    @cached_property
+    def _pixels(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Every fragment pixel's id, row and column, in order of id."""
+        flat = np.flatnonzero(self.labels)
+        flat = flat[self.labels.ravel()[flat].argsort(kind="stable")]
+        return self.labels.ravel()[flat], *np.divmod(flat, self.labels.shape[1])
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        return np.bincount(self._pixels[0], minlength=self.count)
+
+    @cached_property
+    def points(self) -> list[np.ndarray]:
+        """The (area, 2) coordinates of each fragment."""
+        return np.split(np.column_stack(self._pixels[1:]), self.areas.cumsum()[:-1])
+
+    def sample(self, ids: Sequence[int]) -> np.ndarray:
+        """Return an even sample of the pixels of some fragments."""
+        points = np.vstack([self.points[i] for i in ids])
+        return points[:: 1 + len(points) // _SAMPLES].astype(float)
+
+    def values(self, layer: np.ndarray) -> np.ndarray:
+        """Read a map of full or half resolution at every fragment pixel."""
+        _, rows, columns = self._pixels
+        step = self.labels.shape[0] // layer.shape[-2]
+        return layer[..., rows // step, columns // step]
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Add up per-pixel `values`, ordered as `values()` gives them, within each fragment."""
+        if values.ndim == 2:
+            return np.column_stack([self.sums(channel) for channel in values])
+        return np.bincount(self._pixels[0], values, self.count)
+
+    def means(self, layer: np.ndarray) -> np.ndarray:
+        return (self.sums(self.values(layer)).T / self.areas.clip(1)).T
+
+    def maxima(self, layer: np.ndarray) -> np.ndarray:
+        maxima = np.zeros(self.count, layer.dtype)
+        np.maximum.at(maxima, self._pixels[0], self.values(layer))
+        return maxima
+
+    def keeping(self, kept: np.ndarray) -> "Fragments":
+        """Return only the fragments that `kept` marks and the drawn ones, numbered anew."""
+        kept = kept | (np.arange(self.count) <= self.drawn)
+        ids = ((kept.cumsum() - 1) * kept).astype(np.int32)
+        return Fragments(self.evidence, ids[self.labels], self.height, self.drawn)
+
+
+def find_fragments(evidence: Evidence, drawn: Sequence[Region] = ()) -> Fragments:
+    """Flood from each peak of the evidence, and from the core of each `drawn` rough outline."""
+    mask = evidence.plant > 0.5
+    height = ndimage.gaussian_filter(evidence.depth * (1 - evidence.border), 0.8, truncate=2.5)
+    peaks = mask & (height == ndimage.maximum_filter(height, _PEAK_SPACING))
+    seeds = ndimage.label(peaks & (height > _LOWEST_PEAK), _EIGHT)[0]
+    seeds[seeds > 0] += len(drawn)
+    whole = tuple(slice(0, side) for side in mask.shape)
+    reaches = []
+    for index in np.argsort([-region.area for region in drawn]):
+        inside = drawn[index].within((whole[0], whole[1]))
+        inset = ndimage.distance_transform_edt(inside)
+        core = inside & (inset >= 0.4 * inset.max())
+        if (mask & core).sum() < 0.3 * core.sum():
+            mask = mask | inside  # she sees a leaf where the network sees none
+        seeds[core & mask] = index + 1
+        reaches.append((index + 1, ndimage.distance_transform_edt(~inside) <= 0.4 * inset.max()))
+    labels = watershed(evidence.border - height, seeds, mask=mask, connectivity=1)
+    for index, reach in reaches:
+        labels[(labels == index) & ~reach] = 0
+    rest = ndimage.label(mask & (labels == 0), _EIGHT)[0]
+    labels = np.where(rest, rest + max(labels.max(), len(drawn)), labels).astype(np.int32)
+    fragments = Fragments(evidence, labels, height, len(drawn))
+    return fragments.keeping(fragments.areas > 0)

@@ -1,0 +1,66 @@
+"""Training scenes: simulated ones, and real plants set on simulated ground."""
+
+from dataclasses import replace
+
+import numpy as np
+from open_data import OpenPlant
+
+from napari_leafseg import simulate
+from napari_leafseg.evidence.channels import as_rgb8
+from napari_leafseg.training.examples import Example, random_matrix, view
+
+SCENE = 288
+
+
+def random_scene(plants: list[OpenPlant], rng: np.random.Generator) -> Example:
+    seed = int(rng.integers(1_000_000, 2**31))  # lower seeds are left for tests and benchmarks
+    # Most plants are near the size at which leaves are read; the rest teach finding them.
+    diameter = float(np.exp(rng.uniform(*np.log((140, 440) if rng.random() < 0.85 else (24, 140)))))
+    kind = rng.choice(["plant", "tray", "ground", "real"], p=[0.56, 0.08, 0.02, 0.34])
+    if kind == "real":
+        return real_scene(plants, diameter, seed, rng)
+    if kind == "ground":
+        return Example.from_plants(simulate.simulate_ground(seed, SCENE), [])
+    if kind == "tray":
+        count = int(rng.integers(2, 5))
+        scene = simulate.simulate_tray(seed, rows=count, columns=count, pitch=SCENE // count + 8)
+    else:
+        scene = simulate.simulate_plant(seed, size=SCENE, diameter=diameter)
+    return example_of(scene)
+
+
+def example_of(scene: simulate.Scene) -> Example:
+    count = int(scene.labels.max()) + 1
+    centres, diameters = np.full((count, 2), len(scene.labels) / 2), np.ones(count)
+    for plant, centre in scene.centres.items():
+        leaves = [leaf for leaf in scene.leaves if leaf.plant == plant]
+        if leaves:
+            ids = [leaf.id for leaf in leaves]
+            centres[ids] = centre
+            diameters[ids] = 2 * max(np.hypot(*(leaf.outline - centre).T).max() for leaf in leaves)
+    return Example(as_rgb8(scene.image), scene.labels.astype(np.int16), centres, diameters)
+
+
+def real_scene(
+    plants: list[OpenPlant], diameter: float, seed: int, rng: np.random.Generator, size: int = SCENE
+) -> Example:
+    # Aberystwyth has few plants, but they are in colour and labelled right to the centre.
+    source = "aberystwyth" if rng.random() < 0.6 else "letra"
+    choices = [plant for plant in plants if plant.source == source]
+    plant = choices[rng.integers(len(choices))]
+    zoom = min(diameter / plant.example.diameters[plant.leaf], 3.5)
+    middle = plant.example.centres[plant.leaf] + rng.normal(0, 15 / zoom, 2)
+    example = view(plant.example, middle, random_matrix(rng, zoom), size)
+    ids = np.unique(np.append(example.labels.clip(0), 0))
+    renumbered = np.where(example.labels < 0, -1, np.searchsorted(ids, example.labels))
+    image = example.image
+    if rng.random() < (0.7 if source == "letra" else 0.92):
+        cutout = image[..., 0] if source == "letra" else image
+        image = as_rgb8(simulate.transplant(seed, cutout, example.labels != 0))
+    return replace(
+        example,
+        image=image,
+        labels=renumbered.astype(np.int16),
+        centres=example.centres[ids],
+        diameters=example.diameters[ids],
+    )

@@ -1,0 +1,77 @@
+"""Train the shipped model from the open data and the simulator.
+
+    python scripts/default_model/train.py DATA WORK
+
+DATA holds `letra/` and `aberystwyth/`. The network takes about 70 minutes on one core and is kept
+in WORK, so that a second run only learns the prior and calibrates again.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from open_data import OpenPlant, read_open_data
+from scenes import example_of, real_scene
+
+import napari_leafseg
+from napari_leafseg import simulate
+from napari_leafseg.io.models import save_model
+from napari_leafseg.leaves import Annotation
+from napari_leafseg.model import Model
+from napari_leafseg.rosette.confidence import LEAF_CUES
+from napari_leafseg.rosette.grouping import PAIR_CUES
+from napari_leafseg.rosette.labelled import plants_in_labels
+from napari_leafseg.shape.prior import starting_prior
+from napari_leafseg.training.calibration import calibrate
+from napari_leafseg.training.examples import Example
+from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
+
+STEPS = 11_000
+CREDITS = [
+    "LeTra: Jurado-Ruiz et al. 2024, doi:10.1186/s13007-024-01138-x, MIT",
+    "Aberystwyth Leaf Evaluation Dataset: Bell and Dee 2016, doi:10.5281/zenodo.168158, CC BY 4.0",
+    "The napari-leafseg simulator",
+]
+
+
+def shape_model(plants: list[OpenPlant], network: bytes) -> Model:
+    """Learn the prior from the open data. LeTra leaves out petioles, so its masks give no rates."""
+    chains, whole = [], []
+    for source, example in {id(p.example): (p.source, p.example) for p in plants}.values():
+        annotation = Annotation(source, example.labels.clip(0))
+        found = plants_in_labels(annotation.labels)
+        chains += chains_of(annotation, found)[:: 1 if source == "aberystwyth" else 4]
+        whole += found if source == "aberystwyth" else []
+    blank = np.zeros((2, len(PAIR_CUES))), np.zeros((2, len(LEAF_CUES)))
+    provenance = {"name": "default", "data": CREDITS, "steps": STEPS, "leaves": len(chains)}
+    prior = learn_shapes(chains, starting_prior())
+    return Model(prior, rates_of(whole), network, *blank, provenance)
+
+
+def unseen_examples(held_out: list[OpenPlant], count: int) -> Iterator[Example]:
+    rng = np.random.default_rng(1)
+    for seed in range(500_000, 500_000 + count):
+        diameter = rng.uniform(140, 380)
+        if seed % 3:
+            yield example_of(simulate.simulate_plant(seed, size=416, diameter=diameter))
+        else:
+            yield real_scene(held_out, diameter, seed, rng, size=416)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--scenes", type=int, default=360, help="for calibration")
+    arguments = parser.parse_args()
+    plants, held_out = read_open_data(arguments.data)
+    weights = arguments.work / "network.onnx"
+    if not weights.exists():
+        from network import train_network
+
+        arguments.work.mkdir(parents=True, exist_ok=True)
+        weights.write_bytes(train_network(plants, STEPS, arguments.work / "checkpoint.onnx"))
+    model = shape_model(plants, weights.read_bytes())
+    model = calibrate(model, unseen_examples(held_out, arguments.scenes), stiffness=0.1)
+    save_model(model, Path(napari_leafseg.__file__).with_name("default.leafmodel"))
