@@ -16,11 +16,15 @@ class Region:
     mask: np.ndarray
 
     @classmethod
+    def empty(cls) -> "Region":
+        return cls((0, 0), np.zeros((0, 0), bool))
+
+    @classmethod
     def from_mask(cls, mask: np.ndarray, origin: tuple[int, int] = (0, 0)) -> "Region":
         """Crop `mask`, itself placed at `origin`, to its true pixels."""
         rows, columns = np.flatnonzero(mask.any(1)), np.flatnonzero(mask.any(0))
         if not len(rows):
-            return cls((0, 0), np.zeros((0, 0), bool))
+            return cls.empty()
         crop = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].astype(bool)
         return cls((int(origin[0] + rows[0]), int(origin[1] + columns[0])), crop)
 

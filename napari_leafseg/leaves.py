@@ -62,7 +62,7 @@ class Frame:
     shape: tuple[int, int]
     plants: tuple[Plant, ...] = ()
     leaves: tuple[Leaf, ...] = ()
-    rejected: Region = field(default_factory=lambda: Region((0, 0), np.zeros((0, 0), bool)))
+    rejected: Region = field(default_factory=Region.empty)
     """Pixels that a person deleted or erased. No automatic leaf takes them."""
 
     def labels(self) -> np.ndarray:
@@ -97,3 +97,5 @@ class Annotation:
     """(N, 2) rosette centres. Those that are not given are estimated."""
     transitions: dict[int, np.ndarray] = field(default_factory=dict)
     """(2, 2) blade/petiole transitions by leaf id. Those that are not given are estimated."""
+    background: Region = field(default_factory=Region.empty)
+    """Pixels known to be no leaf. Other unlabelled pixels that look like leaves teach nothing."""

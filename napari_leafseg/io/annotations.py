@@ -34,7 +34,12 @@ def annotation_of(name: str, frame: Frame, image: np.ndarray | None = None) -> A
     centres = [plant.centre for plant in frame.plants if plant.id in with_leaves]
     transitions = {leaf.id: leaf.landmarks[[1, 3]] for leaf in frame.leaves if leaf.manual}
     return Annotation(
-        name, frame.labels(), image, np.array(centres) if centres else None, transitions
+        name,
+        frame.labels(),
+        image,
+        np.array(centres) if centres else None,
+        transitions,
+        frame.rejected,
     )
 
 

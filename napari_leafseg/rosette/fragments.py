@@ -13,7 +13,8 @@ from napari_leafseg.geometry import Region
 
 _EIGHT = np.ones((3, 3), bool)
 _PEAK_SPACING = 7
-_LOWEST_PEAK = 0.12
+_LOWEST_PEAK = 0.15
+_CLEARLY_PLANT = 0.8
 _SAMPLES = 600
 
 
@@ -104,4 +105,5 @@ def find_fragments(evidence: Evidence, drawn: Sequence[Region] = ()) -> Fragment
     rest = ndimage.label(mask & (labels == 0), _EIGHT)[0]
     labels = np.where(rest, rest + max(labels.max(), len(drawn)), labels).astype(np.int32)
     fragments = Fragments(evidence, labels, height, len(drawn))
-    return fragments.keeping(fragments.areas > 0)
+    # Moss and shadows get past one half here and there, but are never clearly plant.
+    return fragments.keeping(fragments.maxima(evidence.plant) > _CLEARLY_PLANT)

@@ -1,9 +1,9 @@
 """Group a plant's fragments into leaves, by the evidence and the Laplace evidence of their shape."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
+from heapq import heappop, heappush
 
 import numpy as np
 from scipy import ndimage
@@ -14,6 +14,8 @@ from napari_leafseg.shape.prior import ShapePrior
 
 Group = tuple[int, ...]
 """Fragment ids, in increasing order."""
+Judge = Callable[[Group, Group], float]
+"""Gives the log odds that two groups are one leaf."""
 
 PIXEL_CUES = (
     "constant",
@@ -30,9 +32,11 @@ PIXEL_CUES = (
 SHAPE_CUES = "log surprise of both", "log surprise of the larger", "log surprise of the smaller"
 PAIR_CUES = PIXEL_CUES + SHAPE_CUES
 
-SETTLED_ODDS = 3.0
+SETTLED_ODDS = 2.5
 """Where the pixels alone give log odds beyond this, no leaf is fitted to judge the pair."""
-_FARTHEST_EMBEDDING = 2.0
+_FARTHEST_TOUCHING = 2.2
+_FARTHEST_APART = 1.2
+_SMALLEST_SHAPE = 40
 
 
 @dataclass(frozen=True)
@@ -114,41 +118,47 @@ def joined(a: Group, b: Group) -> Group:
     return tuple(sorted(a + b))
 
 
-def pair_odds(regions: Regions, weights: np.ndarray, a: Group, b: Group, shape: bool) -> float:
-    """Return the log odds that two groups are one leaf. `weights` is `Model.same_leaf`."""
-    cues = regions.pixel_cues(a, b)
-    odds = float(cues @ weights[0, : len(cues)])
-    if shape and abs(odds) < SETTLED_ODDS:
-        return float(np.append(cues, regions.shape_cues(a, b)) @ weights[1])
-    return odds
-
-
 def agglomerate(
-    regions: Regions, groups: list[Group], odds: Callable[[Group, Group], float]
+    regions: Regions, groups: list[Group], odds: Judge, second_look: Judge | None = None
 ) -> list[Group]:
-    """Join the likeliest pair of groups, for as long as one is likelier one leaf than two."""
+    """Join the likeliest pair of groups, for as long as one is likelier one leaf than two.
+
+    `second_look` is dearer than `odds`. It is asked only when a doubtful pair's turn has come.
+    """
     embeddings = {group: regions.embedding(group) for group in groups}
+    queue: list[tuple[float, bool, Group, Group]] = []
 
-    def judged(pairs: Iterable[tuple[Group, Group]]) -> dict[tuple[Group, Group], float]:
-        return {
-            (a, b): odds(a, b)
-            for a, b in pairs
-            if ((embeddings[a] - embeddings[b]) ** 2).sum() < _FARTHEST_EMBEDDING**2
-        }
+    def propose(group: Group, others: list[Group]) -> None:
+        if not others:
+            return
+        rim = regions.contact[list(group)].sum(0)
+        distances = np.linalg.norm(
+            [embeddings[other] for other in others] - embeddings[group], axis=1
+        )
+        for index in np.flatnonzero(distances < _FARTHEST_TOUCHING):
+            other = others[index]
+            if distances[index] < _FARTHEST_APART or rim[list(other)].any():
+                heappush(queue, (-odds(group, other), False, group, other))
 
-    scores = judged(combinations(groups, 2))
-    while scores and max(scores.values()) > 0:
-        a, b = max(scores, key=scores.__getitem__)
-        both, groups = joined(a, b), [group for group in groups if group not in (a, b)]
-        embeddings[both] = regions.embedding(both)
-        scores = {pair: score for pair, score in scores.items() if a not in pair and b not in pair}
-        scores |= judged((group, both) for group in groups)
-        groups.append(both)
-    return groups
+    for index, group in enumerate(groups):
+        propose(group, groups[:index])
+    while queue and queue[0][0] < SETTLED_ODDS:
+        against, final, a, b = heappop(queue)
+        if a not in embeddings or b not in embeddings:
+            continue
+        worth_a_fit = min(regions.area(a), regions.area(b)) >= _SMALLEST_SHAPE
+        if second_look and worth_a_fit and not final and against > -SETTLED_ODDS:
+            heappush(queue, (-second_look(a, b), True, a, b))
+        elif against < 0:
+            del embeddings[a], embeddings[b]
+            both, others = joined(a, b), list(embeddings)
+            embeddings[both] = regions.embedding(both)
+            propose(both, others)
+    return list(embeddings)
 
 
 def group_fragments(regions: Regions, weights: np.ndarray, moves: Moves) -> list[Group]:
-    """Return groups that are each one leaf at most."""
+    """Return groups that are each one leaf at most. `weights` is `Model.same_leaf`."""
     drawn, cores = regions.fragments.drawn, regions.cores
     starts: dict[int, Group] = {}
     for i in np.flatnonzero(regions.fragments.areas).tolist():
@@ -163,9 +173,13 @@ def group_fragments(regions: Regions, weights: np.ndarray, moves: Moves) -> list
         ours, theirs = (set(cores[list(group)]) - {0} for group in (a, b))
         if not moves.merge and ours and theirs and not ours & theirs:
             return -np.inf
-        return pair_odds(regions, weights, a, b, moves.shape)
+        return float(regions.pixel_cues(a, b) @ weights[0, : len(PIXEL_CUES)])
 
-    return agglomerate(regions, list(starts.values()), odds)
+    def odds_with_shape(a: Group, b: Group) -> float:
+        return float(np.append(regions.pixel_cues(a, b), regions.shape_cues(a, b)) @ weights[1])
+
+    second_look = odds_with_shape if moves.shape else None
+    return agglomerate(regions, list(starts.values()), odds, second_look)
 
 
 def _contacts(fragments: Fragments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

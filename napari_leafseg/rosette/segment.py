@@ -58,8 +58,7 @@ def segment(
             if Method(method) is Method.FULL:
                 found.append(_Found(*find_leaves(closeup, model, moves or Moves(), fixed)))
                 continue
-            empty = Region.from_mask(np.zeros((1, 1), bool))
-            pixels = closeup.to_image(closeup.fragments.labels.clip(max=1)).get(1, empty)
+            pixels = closeup.to_image(closeup.fragments.labels.clip(max=1)).get(1, Region.empty())
             centre = closeup.window.to_image(closeup.centre)
             found.append(_Found(*segment_mask(pixels, model, centre if fixed else None, rough)))
     progress(1.0)

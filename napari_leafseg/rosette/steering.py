@@ -75,7 +75,7 @@ def plants_in_mask(
     plants = regions_of(clumps[pieces])
     if centres is None:
         return [(pixels, None) for pixels in plants.values()]
-    found = [Region.from_mask(mask[:0])] * len(centres)
+    found = [Region.empty()] * len(centres)
     gaps = np.array([[np.hypot(*(s.centre - c)) / s.diameter for s in spans] for c in centres])
     for clump, pixels in plants.items():
         mine = [i for i, row in enumerate(gaps) if row.argmin() == clump - 1 and row.min() < 0.75]

@@ -60,6 +60,12 @@ def add_moss(rng: Generator, raster: np.ndarray, scale: float) -> None:
     mix(raster, colour * 0.6, step(0.6 * patches + 0.15 * fronds) * rng.uniform(0.1, 0.85))
     tufts = step((fronds + np.minimum(patches, 0.8) - rng.uniform(0.7, 2.0)) * rng.uniform(0.8, 2))
     mix(raster, colour * (1 + 0.2 * noise(rng, shape, 2.5)), tufts * rng.uniform(0.5, 1))
+    if chance(rng, 0.55):  # a closed carpet, as bright as leaves and dark between its shoots
+        shoots = 0.8 * fronds + 0.5 * noise(rng, shape, scale * rng.uniform(0.02, 0.07))
+        glow = np.exp(rng.uniform(0.15, 0.45) * shoots + 0.25 * noise(rng, shape, scale * 0.25))
+        carpet = random_hsv(rng, (58, 100), (0.65, 1.0), (0.3, 0.65)) * glow
+        carpet[0] *= 1 + 0.12 * shoots
+        mix(raster, carpet, step(0.7 * patches + 0.3 * shoots + rng.uniform(0, 0.8)))
     if chance(rng, 0.4):  # cushions as large as a young leaf, told from one by their texture
         cushions = noise(rng, shape, scale * rng.uniform(0.03, 0.09)) + 0.4 * fronds
         mix(raster, colour * (1 + 0.25 * fronds), step((cushions - rng.uniform(1.3, 2.3)) * 2))

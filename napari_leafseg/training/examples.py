@@ -7,6 +7,7 @@ from PIL import Image
 
 from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.rosette.labelled import LabelledPlant
+from napari_leafseg.simulate import Scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,17 @@ class Example:
                 labels[leaf.slices][leaf.mask] = len(centres)
                 centres.append(plant.centre)
                 diameters.append(diameter)
-        return cls(as_rgb8(image), labels, np.array(centres), np.array(diameters))
+        return cls(image, labels, np.array(centres), np.array(diameters))
+
+    @classmethod
+    def from_scene(cls, scene: Scene) -> "Example":
+        count = int(scene.labels.max()) + 1
+        centres, diameters = np.full((count, 2), len(scene.labels) / 2), np.ones(count)
+        for plant, centre in scene.centres.items():
+            if leaves := [leaf for leaf in scene.leaves if leaf.plant == plant]:
+                ids, points = [leaf.id for leaf in leaves], np.vstack([x.outline for x in leaves])
+                centres[ids], diameters[ids] = centre, 2 * np.hypot(*(points - centre).T).max()
+        return cls(as_rgb8(scene.image), scene.labels.astype(np.int16), centres, diameters)
 
 
 def view(example: Example, middle: np.ndarray, matrix: np.ndarray, size: int) -> Example:
@@ -109,24 +120,24 @@ def _sample_labels(labels: np.ndarray, rows: np.ndarray, columns: np.ndarray) ->
 
 
 def random_crop(
-    example: Example, rng: np.random.Generator, size: int, diameter: float | None
+    example: Example, rng: np.random.Generator, size: int, zoom: float | None = None
 ) -> Example:
-    """Return a recoloured square near a random leaf, whose plant is shown `diameter` across.
+    """Return a recoloured square near the plant of a random leaf.
 
-    With no diameter the example keeps about its scale, and is turned by right angles only.
+    With no zoom the example keeps about its scale, and is turned by right angles only.
     """
     rows, columns = example.labels.shape
     middle = rng.uniform(0, 1, 2) * (rows, columns)
-    zoom = float(np.exp(rng.normal(0, 0.1)))
+    any_angle, jitter = zoom is not None, float(np.exp(rng.normal(0, 0.1)))
+    zoom = zoom or jitter
     if len(example.centres) > 1:
         leaf = rng.integers(1, len(example.centres))
-        zoom = zoom if diameter is None else diameter / example.diameters[leaf]
         if rng.random() < 0.9:
             spread = 0.1 * size / zoom + 0.13 * example.diameters[leaf]
             middle = example.centres[leaf] + rng.normal(0, spread, 2)
     margin = np.minimum(0.48 * size / zoom, [rows / 2, columns / 2])
     middle = middle.clip(margin, [rows, columns] - margin)
-    matrix = random_matrix(rng, zoom, any_angle=diameter is not None)
+    matrix = random_matrix(rng, zoom, any_angle=any_angle)
     return recoloured(view(example, middle, matrix, size), rng)
 
 

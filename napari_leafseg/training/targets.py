@@ -9,7 +9,7 @@ from napari_leafseg.evidence.channels import BORDER, DEPTH, FINE_CHANNELS, PLANT
 from napari_leafseg.training.examples import Example
 
 _TYPICAL_AREA = 1500
-_BACKGROUND_WEIGHT = 0.4
+_BACKGROUND_WEIGHT = 0.7
 
 
 @dataclass(frozen=True, eq=False)

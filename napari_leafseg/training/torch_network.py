@@ -1,49 +1,50 @@
-"""Run a model's ONNX network in PyTorch, so that its weights can be trained in place."""
+"""Gradients by PyTorch, on a GPU where there is one. Batch statistics follow the new data."""
 
-import onnx
+import numpy as np
 import torch
-from onnx import helper, numpy_helper
 from torch.nn import functional
 
+from napari_leafseg.training.graph import OutputGradients, TrainableNetwork
 
-class TorchNetwork(torch.nn.Module):
-    def __init__(self, network: bytes) -> None:
-        super().__init__()
-        self.model = onnx.load_from_string(network)
-        self.steps = [
-            (
-                node.op_type,
-                list(node.input),
-                node.output[0],
-                {a.name: helper.get_attribute_value(a) for a in node.attribute},
-            )
-            for node in self.model.graph.node
-        ]
-        trained = {"Conv": slice(1, 3), "BatchNormalization": slice(1, 3)}
-        parameters = {
-            name
-            for kind, inputs, _, _ in self.steps
-            for name in inputs[trained.get(kind, slice(0))]
-        }
-        for tensor in self.model.graph.initializer:
-            values = torch.from_numpy(numpy_helper.to_array(tensor).copy())
-            if tensor.name in parameters:
-                self.register_parameter(tensor.name, torch.nn.Parameter(values))
-            else:
-                self.register_buffer(tensor.name, values)
+_STATISTICS_MOMENTUM = 0.03
 
-    def forward(self, image: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Return the `fine` and `coarse` outputs for a batch of images."""
-        values = {"image": image, **dict(self.named_parameters()), **dict(self.named_buffers())}
-        for kind, inputs, output, attributes in self.steps:
-            x, *rest = (values[name] for name in inputs if name)
-            match kind:
+
+class TorchNetwork(TrainableNetwork):
+    def __init__(self, network: bytes, *, adapt_statistics: bool = True) -> None:
+        super().__init__(network)
+        self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        self._adapt_statistics = adapt_statistics
+
+    def gradients(self, images: np.ndarray, of_outputs: OutputGradients) -> dict[str, np.ndarray]:
+        values = {name: self._tensor(array) for name, array in self.weights.items()}
+        trained = [values[name].requires_grad_() for name in self.trained]
+        values["image"] = self._tensor(images)
+        self._forward(values)
+        for name in self.weights.keys() - self.trained:
+            self.weights[name] = values[name].numpy(force=True)
+        outputs = values["fine"], values["coarse"]
+        fine, coarse = (output.contiguous().numpy(force=True) for output in outputs)
+        by_image = [of_outputs(index, fine[index], coarse[index]) for index in range(len(images))]
+        slopes = [self._tensor(np.stack(arrays)) for arrays in zip(*by_image, strict=True)]
+        gradients = torch.autograd.grad(outputs, trained, slopes)
+        return {n: g.numpy(force=True) for n, g in zip(self.trained, gradients, strict=True)}
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        layout = torch.channels_last if array.ndim == 4 else torch.contiguous_format
+        return torch.from_numpy(array).to(self._device).contiguous(memory_format=layout)
+
+    def _forward(self, values: dict[str, torch.Tensor]) -> None:
+        for step in self.steps:
+            x, *rest = (values[name] for name in step.inputs)
+            match step.kind:
                 case "Conv":
-                    stride, padding = attributes["strides"], attributes["pads"][:2]
-                    x = functional.conv2d(x, *rest, stride=stride, padding=padding)  # type: ignore[misc]
+                    stride, padding = step.attributes["strides"], step.attributes["pads"][:2]
+                    x = functional.conv2d(x, rest[0], (*rest, None)[1], stride, padding)
                 case "BatchNormalization":
                     scale, bias, mean, variance = rest
-                    x = functional.batch_norm(x, mean, variance, scale, bias, self.training, 0.03)
+                    x = functional.batch_norm(
+                        x, mean, variance, scale, bias, self._adapt_statistics, _STATISTICS_MOMENTUM
+                    )
                 case "Relu":
                     x = functional.relu(x)
                 case "Add":
@@ -51,15 +52,7 @@ class TorchNetwork(torch.nn.Module):
                 case "Resize":
                     x = functional.interpolate(x, scale_factor=2, mode="bilinear")
                 case "DepthToSpace":
-                    x = functional.pixel_shuffle(x.contiguous(), attributes["blocksize"])
+                    x = functional.pixel_shuffle(x, 2)
                 case _:
-                    raise NotImplementedError(f"ONNX operator {kind}")
-            values[output] = x
-        return values["fine"], values["coarse"]
-
-    def to_onnx(self) -> bytes:
-        """Return the same graph with the present weights."""
-        for tensor in self.model.graph.initializer:
-            values = getattr(self, tensor.name).detach().cpu().contiguous().numpy()
-            tensor.CopyFrom(numpy_helper.from_array(values, tensor.name))
-        return self.model.SerializeToString()
+                    raise NotImplementedError(f"ONNX operator {step.kind}")
+            values[step.output] = x

@@ -19,15 +19,13 @@ RATE = 0.007
 
 def train_network(plants: list[OpenPlant], steps: int, checkpoint: Path) -> bytes:
     rng = np.random.default_rng(0)
-    losses: list[float] = []
-
-    def report(fraction: float, loss: float, net: TorchNetwork) -> None:
+    network, losses = TorchNetwork(new_network(rng)), []
+    for loss in descend(network, _batches(plants, steps, rng), RATE):
         losses.append(loss)
         if len(losses) % 250 == 0:
-            print(f"{fraction:4.0%}  loss {np.mean(losses[-250:]):.3f}", flush=True)
-            checkpoint.write_bytes(net.to_onnx())
-
-    return descend(new_network(rng), _batches(plants, steps, rng), rate=RATE, on_step=report)
+            print(f"{len(losses) / steps:4.0%}  loss {np.mean(losses[-250:]):.3f}", flush=True)
+            checkpoint.write_bytes(network.to_onnx())
+    return network.to_onnx()
 
 
 def _batches(
@@ -39,4 +37,4 @@ def _batches(
         pool.append(random_scene(plants, rng))
         count, size = batch_shape(rng)
         chosen = rng.choice(len(pool), count, replace=False)
-        yield step / steps, [random_crop(pool[index], rng, size, None) for index in chosen]
+        yield step / steps, [random_crop(pool[index], rng, size) for index in chosen]

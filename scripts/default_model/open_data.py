@@ -8,6 +8,7 @@ from PIL import Image
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
+from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.rosette.labelled import plants_in_labels
 from napari_leafseg.training.examples import Example
 
@@ -47,4 +48,4 @@ def _example(source: str, image: np.ndarray, labels: np.ndarray) -> Example:
         # Blacking out the background took some labelled petioles with it.
         lit = brightness > 30
         unknown = ndimage.binary_opening(lit & (labels == 0))
-    return Example.from_plants(image, plants_in_labels(labels * lit), unknown)
+    return Example.from_plants(as_rgb8(image), plants_in_labels(labels * lit), unknown)

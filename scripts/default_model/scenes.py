@@ -20,25 +20,13 @@ def random_scene(plants: list[OpenPlant], rng: np.random.Generator) -> Example:
     if kind == "real":
         return real_scene(plants, diameter, seed, rng)
     if kind == "ground":
-        return Example.from_plants(simulate.simulate_ground(seed, SCENE), [])
+        return Example.from_plants(as_rgb8(simulate.simulate_ground(seed, SCENE)), [])
     if kind == "tray":
         count = int(rng.integers(2, 5))
         scene = simulate.simulate_tray(seed, rows=count, columns=count, pitch=SCENE // count + 8)
     else:
         scene = simulate.simulate_plant(seed, size=SCENE, diameter=diameter)
-    return example_of(scene)
-
-
-def example_of(scene: simulate.Scene) -> Example:
-    count = int(scene.labels.max()) + 1
-    centres, diameters = np.full((count, 2), len(scene.labels) / 2), np.ones(count)
-    for plant, centre in scene.centres.items():
-        leaves = [leaf for leaf in scene.leaves if leaf.plant == plant]
-        if leaves:
-            ids = [leaf.id for leaf in leaves]
-            centres[ids] = centre
-            diameters[ids] = 2 * max(np.hypot(*(leaf.outline - centre).T).max() for leaf in leaves)
-    return Example(as_rgb8(scene.image), scene.labels.astype(np.int16), centres, diameters)
+    return Example.from_scene(scene)
 
 
 def real_scene(

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from calibration import calibrate
 from open_data import OpenPlant, read_open_data
-from scenes import example_of, real_scene
+from scenes import real_scene
 
 import napari_leafseg
 from napari_leafseg import simulate
@@ -23,11 +24,10 @@ from napari_leafseg.rosette.confidence import LEAF_CUES
 from napari_leafseg.rosette.grouping import PAIR_CUES
 from napari_leafseg.rosette.labelled import plants_in_labels
 from napari_leafseg.shape.prior import starting_prior
-from napari_leafseg.training.calibration import calibrate
 from napari_leafseg.training.examples import Example
 from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
 
-STEPS = 11_000
+STEPS = 9_500
 CREDITS = [
     "LeTra: Jurado-Ruiz et al. 2024, doi:10.1186/s13007-024-01138-x, MIT",
     "Aberystwyth Leaf Evaluation Dataset: Bell and Dee 2016, doi:10.5281/zenodo.168158, CC BY 4.0",
@@ -54,7 +54,7 @@ def unseen_examples(held_out: list[OpenPlant], count: int) -> Iterator[Example]:
     for seed in range(500_000, 500_000 + count):
         diameter = rng.uniform(140, 380)
         if seed % 3:
-            yield example_of(simulate.simulate_plant(seed, size=416, diameter=diameter))
+            yield Example.from_scene(simulate.simulate_plant(seed, size=416, diameter=diameter))
         else:
             yield real_scene(held_out, diameter, seed, rng, size=416)
 
@@ -73,5 +73,5 @@ if __name__ == "__main__":
         arguments.work.mkdir(parents=True, exist_ok=True)
         weights.write_bytes(train_network(plants, STEPS, arguments.work / "checkpoint.onnx"))
     model = shape_model(plants, weights.read_bytes())
-    model = calibrate(model, unseen_examples(held_out, arguments.scenes), stiffness=0.1)
+    model = calibrate(model, unseen_examples(held_out, arguments.scenes))
     save_model(model, Path(napari_leafseg.__file__).with_name("default.leafmodel"))

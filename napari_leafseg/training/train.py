@@ -1,0 +1,113 @@
+"""Learn a model from annotated images."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+
+import numpy as np
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.evidence.channels import as_rgb8
+from napari_leafseg.io.models import default_model
+from napari_leafseg.leaves import Annotation, Method
+from napari_leafseg.model import Model
+from napari_leafseg.progress import Progress, silent, stage
+from napari_leafseg.rosette.labelled import LabelledPlant, plants_in_labels
+from napari_leafseg.rosette.plants import survey
+from napari_leafseg.training import tuning
+from napari_leafseg.training.graph import TrainableNetwork
+from napari_leafseg.training.lessons import lessons_of
+from napari_leafseg.training.numpy_network import NumpyNetwork
+from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
+
+QUICK_SECONDS = 26.0
+THOROUGH_SECONDS = 19.5 * 60
+"""These leave time to start and to save, within half a minute and 20 minutes."""
+
+
+def train(
+    annotations: Sequence[Annotation],
+    *,
+    method: Method | str = Method.FULL,
+    thorough: bool = False,
+    minutes: float | None = None,
+    start: Model | None = None,
+    progress: Progress = silent,
+) -> Model:
+    """Return `start`, by default the shipped model, adapted to `annotations`.
+
+    Both methods learn the shape prior. The full one also fine-tunes the evidence network: quickly
+    in NumPy, or with `thorough` in PyTorch. `minutes` replaces the time limit of either.
+    """
+    began, full = time.monotonic(), Method(method) is Method.FULL
+    annotations = [annotation for annotation in annotations if annotation.labels.any()]
+    _check(annotations, full, thorough, minutes)
+    start = start or default_model()
+    seconds = 60 * minutes if minutes else THOROUGH_SECONDS if thorough else QUICK_SECONDS
+    share = 1.0 if not full else 0.02 if thorough else 0.15
+    plants, chains, lessons = list[LabelledPlant](), [], []
+    for done, annotation in enumerate(annotations):
+        progress(0.5 * share * done / len(annotations))
+        found = plants_in_labels(annotation.labels, _centres(annotation, start if full else None))
+        plants += found
+        chains += chains_of(annotation, found)
+        lessons += lessons_of(annotation, found, start.network) if full else []
+    provenance = {
+        "name": "trained",
+        "method": str(Method(method)),
+        "images": [annotation.name for annotation in annotations],
+        "plants": len(plants),
+        "leaves": len(chains),
+        "start": start.provenance,
+    }
+    model = replace(start, rates=rates_of(plants), provenance=provenance)
+    if chains or not full:
+        prior = learn_shapes(chains, start.prior, stage(progress, 0.5 * share, share))
+        model = replace(model, prior=prior)
+    if full:
+        network = _trainable(start.onnx, thorough)
+        recipe = tuning.THOROUGH if thorough else tuning.QUICK
+        left = max(seconds - (time.monotonic() - began), seconds / 2)
+        steps = tuning.tune(network, lessons, recipe, left, stage(progress, share, 1))
+        provenance |= {"thorough": thorough, "steps": steps}
+        model = replace(model, onnx=network.to_onnx())
+    progress(1.0)
+    return model
+
+
+def _check(
+    annotations: list[Annotation], full: bool, thorough: bool, minutes: float | None
+) -> None:
+    if not annotations:
+        raise LeafsegError("There is nothing to learn from: no leaf is labelled.")
+    if minutes is not None and not minutes > 0:
+        raise LeafsegError("The time limit must be more than 0 minutes.")
+    if thorough and not full:
+        raise LeafsegError("Thorough training is for the full method; mask-only has no network.")
+    if thorough and not find_spec("torch"):
+        raise LeafsegError(
+            "Thorough training needs PyTorch. In the napari-leafseg folder, run "
+            'pip install ".[thorough]", or use quick training.'
+        )
+    for annotation in annotations if full else ():
+        if annotation.image is None:
+            raise LeafsegError(f"{annotation.name} has no image, which the full method needs.")
+        if annotation.image.shape[:2] != annotation.labels.shape:
+            raise LeafsegError(f"The labels of {annotation.name} differ from its image in size.")
+
+
+def _centres(annotation: Annotation, start: Model | None) -> np.ndarray | None:
+    """Where she gave none, ask the network: a few marked leaves do not show where they meet."""
+    if annotation.centres is not None or start is None or annotation.image is None:
+        return annotation.centres
+    sightings = survey(start.network, as_rgb8(annotation.image))
+    return np.array([plant.centre for plant in sightings if plant.strength > 0.6])
+
+
+def _trainable(onnx: bytes, thorough: bool) -> TrainableNetwork:
+    if not thorough:
+        return NumpyNetwork(onnx)
+    from napari_leafseg.training.torch_network import TorchNetwork
+
+    return TorchNetwork(onnx)

@@ -1,0 +1,126 @@
+"""Learn how far to trust each cue, by grouping fragments whose true leaves are known."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from PIL import Image
+from scipy.special import expit
+
+from napari_leafseg.evidence.window import resized
+from napari_leafseg.leaves import Hints
+from napari_leafseg.model import Model
+from napari_leafseg.rosette import confidence, grouping
+from napari_leafseg.rosette.closeup import Closeup
+from napari_leafseg.rosette.grouping import Group, Moves, Regions
+from napari_leafseg.rosette.segment import closeups
+from napari_leafseg.training.examples import Example
+
+RIGHT_DICE = 0.7
+RIDGE = 0.3
+
+
+@dataclass
+class Cases:
+    cues: list[np.ndarray] = field(default_factory=list)
+    answers: list[bool] = field(default_factory=list)
+
+    def add(self, cues: np.ndarray, answer: bool) -> None:
+        self.cues.append(cues)
+        self.answers.append(answer)
+
+    def weights(self, count: int) -> np.ndarray:
+        """Return the logistic weights of the first `count` cues."""
+        return logistic(np.array(self.cues)[:, :count], np.array(self.answers))
+
+
+def logistic(cues: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    weights = np.zeros(cues.shape[1])
+    for _ in range(30):
+        chance = expit(cues @ weights)
+        precision = (cues.T * (chance * (1 - chance))) @ cues + RIDGE * np.eye(len(weights))
+        weights += np.linalg.solve(precision, cues.T @ (answers - chance) - RIDGE * weights)
+    return weights
+
+
+def calibrate(model: Model, examples: Iterable[Example]) -> Model:
+    """Return `model` with the weights of its grouping and its confidence fitted to `examples`."""
+    plants = [
+        (Regions(closeup.fragments, closeup.centre, model.prior), *_overlaps(closeup, example))
+        for example in examples
+        for closeup, _ in closeups(example.image, model, Hints())
+        if closeup.fragments.count > 1
+    ]
+    same_leaf, right_leaf = np.zeros_like(model.same_leaf), np.zeros_like(model.right_leaf)
+    pairs, doubtful, leaves = Cases(), Cases(), Cases()
+    count = len(grouping.PIXEL_CUES)
+    for regions, overlaps, _ in plants:
+        _collect_pairs(regions, overlaps, pairs)
+    same_leaf[0, :count] = pairs.weights(count)
+    for regions, overlaps, _ in plants:
+        _collect_doubtful_pairs(regions, overlaps, same_leaf[0, :count], doubtful)
+    same_leaf[1] = doubtful.weights(len(grouping.PAIR_CUES))
+    for regions, overlaps, true_areas in plants:
+        groups = grouping.group_fragments(regions, same_leaf, Moves())
+        for group, cues in zip(groups, confidence.leaf_cues(regions, groups), strict=True):
+            shared = overlaps[list(group)].sum(0)
+            if shared.sum() > 0.6 * regions.area(group):
+                dice = 2 * shared[1:] / (shared.sum() + true_areas[1:])
+                leaves.add(cues, dice.max() >= RIGHT_DICE)
+    for row, names in enumerate([confidence.PIXEL_CUES, confidence.LEAF_CUES]):
+        right_leaf[row, : len(names)] = leaves.weights(len(names))
+    return replace(model, same_leaf=same_leaf, right_leaf=right_leaf)
+
+
+def _overlaps(closeup: Closeup, example: Example) -> tuple[np.ndarray, np.ndarray]:
+    """Return the known pixels that each fragment shares with each true id, and the ids' areas."""
+    window, fragments = closeup.window, closeup.fragments
+    truth = example.labels[window.box].astype(np.int32)
+    truth = resized(truth, window.shape, Image.Resampling.NEAREST)
+    known = truth >= 0
+    overlaps = np.zeros((fragments.count, max(truth.max(), 1) + 1))
+    np.add.at(overlaps, (fragments.labels[known], truth[known]), 1)
+    return overlaps, overlaps.sum(0)
+
+
+def _same_leaf(regions: Regions, overlaps: np.ndarray, a: Group, b: Group) -> bool | None:
+    """Return None unless both groups lie mostly on labelled leaves."""
+    leaves = []
+    for group in a, b:
+        shared = overlaps[list(group), 1:].sum(0)
+        if shared.sum() < 0.5 * regions.area(group):
+            return None
+        leaves.append(shared.argmax())
+    return bool(leaves[0] == leaves[1])
+
+
+def _singles(regions: Regions) -> list[Group]:
+    return [(i,) for i in np.flatnonzero(regions.fragments.areas).tolist()]
+
+
+def _collect_pairs(regions: Regions, overlaps: np.ndarray, cases: Cases) -> None:
+    """Group by the truth, nearest embeddings first, and note every pair met on the way."""
+
+    def odds(a: Group, b: Group) -> float:
+        same, cues = _same_leaf(regions, overlaps, a, b), regions.pixel_cues(a, b)
+        if same is not None:
+            cases.add(cues, same)
+        return 1 / (cues[1] + 0.01) if same else -1.0
+
+    grouping.agglomerate(regions, _singles(regions), odds)
+
+
+def _collect_doubtful_pairs(
+    regions: Regions, overlaps: np.ndarray, weights: np.ndarray, cases: Cases
+) -> None:
+    """Group by the pixels, and note the pairs on which the shape model would be asked."""
+
+    def odds(a: Group, b: Group) -> float:
+        return float(regions.pixel_cues(a, b) @ weights)
+
+    def second_look(a: Group, b: Group) -> float:
+        if (same := _same_leaf(regions, overlaps, a, b)) is not None:
+            cases.add(np.append(regions.pixel_cues(a, b), regions.shape_cues(a, b)), same)
+        return odds(a, b)
+
+    grouping.agglomerate(regions, _singles(regions), odds, second_look)
