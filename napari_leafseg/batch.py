@@ -9,6 +9,7 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size
+from napari_leafseg.io.database import lock_file
 from napari_leafseg.io.exports import OUTPUTS, earlier_run, export_project
 from napari_leafseg.io.files import file_hash
 from napari_leafseg.io.images import (
@@ -119,6 +120,7 @@ def segment_files(
 
 def _inputs(paths: list[Path], out_dir: Path, hint_folders: list[Path]) -> list[ImageFile]:
     outputs = [(out_dir / name).resolve() for name in (*OUTPUTS, PROJECT_NAME)]
+    outputs.append(lock_file(outputs[-1]))
     images = [
         image
         for image in find_images(paths, exclude=hint_folders)

@@ -1,12 +1,12 @@
 """Run the evidence network on an image, with ONNX Runtime."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from napari_leafseg.evidence import channels
+from napari_leafseg.threads import thread_limit
 
 _TILE = 1024
 _CONTEXT = 128
@@ -36,10 +36,13 @@ class Network:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+        options.intra_op_num_threads = thread_limit() or 0
         # Idle threads would otherwise spin while the leaves are being fitted.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+        try:
+            self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+        except Exception as error:  # its own errors have no common base
+            raise ValueError(f"The network cannot be run: {error}") from error
 
     def run(
         self, rgb: np.ndarray, outputs: tuple[str, ...] = ("fine", "coarse")

@@ -25,7 +25,7 @@ def read_window(
     """Return the evidence on the window's grid. A `mask` overrules the network on what is plant."""
     seen = [_read_view(network, rgb, window, view) for view in views]
     names = "plant", "border", "depth", "direction", "centre"
-    means = {name: sum(getattr(one, name) for one in seen) / len(seen) for name in names}
+    means = {name: np.mean([getattr(one, name) for one in seen], 0) for name in names}
     if mask is not None:
         means["plant"] = window.read(mask)
     # Embeddings of different views are unrelated. Side by side, their squared distances average.

@@ -82,10 +82,14 @@ class Database:
             raise LeafsegError(f"Cannot use the project {self.path}: {error.strerror}.") from error
 
 
+def lock_file(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock")
+
+
 @contextmanager
 def writer_lock(path: Path) -> Iterator[None]:
     """Hold the right to write the project at `path`. The system frees it if the process dies."""
-    lock = FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
+    lock = FileLock(lock_file(path), thread_local=False)
     try:
         lock.acquire(blocking=False)
     except Timeout as error:

@@ -88,7 +88,9 @@ def _read(source: Path | io.BytesIO, name: str) -> Model:
             covered, bare = manifest["rates"]
             prior = ShapePrior(mean.reshape(POINTS, 2), (x, y))
             onnx, provenance = archive.read("network.onnx"), manifest["provenance"]
-            return Model(prior, (covered, bare), onnx, same_leaf, right_leaf, provenance)
+            model = Model(prior, (covered, bare), onnx, same_leaf, right_leaf, provenance)
+            _ = model.network  # so that a damaged one is named now, not blamed on an image
+            return model
     except (
         zipfile.BadZipFile,
         zlib.error,

@@ -1,4 +1,4 @@
-"""Group a plant's fragments into leaves, by the evidence and the Laplace evidence of their shape."""
+"""Group a plant's fragments into leaves, by the pixels and the Laplace evidence of their shape."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

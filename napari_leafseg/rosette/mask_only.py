@@ -22,21 +22,29 @@ from napari_leafseg.geometry import (
 from napari_leafseg.leaves import Leaf
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.fitting import LeafFit, fit_jointly, log_evidence, log_posterior
+from napari_leafseg.rosette.labelled import meeting_point
 from napari_leafseg.rosette.likelihood import WeightMap, mask_weights
 from napari_leafseg.rosette.refit import fit_region
 from napari_leafseg.shape.prior import LANDMARKS
 
 WORKING_DIAMETER = 300
-"""Every mask is resampled to this size, at which the tolerances in pixels hold."""
+"""Masks are resampled to this size at most, at which the tolerances in pixels hold."""
 
+_WORKING_DEPTH = 10.0
+"""A seedling with a few broad leaves is kept smaller: its pixels' mean distance from the edge."""
 _MARGIN = 60
-_LEAF_CHARGE = 1.0
-_HOPELESS = 150.0  # a deletion that costs more is not won back by refitting the neighbours
+_TEMPERING = 0.07
+"""Pixels are not independent. Counted in full, they bend one leaf to cover its neighbours."""
+_TIP_PROMINENCE = 0.2
+_SMALLEST_GAP = 4.5  # the radius of an uncovered patch that is worth a leaf
+_LEAF_CHARGE = 4.0
+_HOPELESS = 30.0  # a deletion that costs more is not won back by refitting the neighbours
 
 
 def working_mask(plant: Region) -> tuple[np.ndarray, Window]:
     """Return the plant at the working size with a margin, and the window from plant to that."""
-    zoom = WORKING_DIAMETER / max(plant.mask.shape)
+    depth = ndimage.distance_transform_edt(np.pad(plant.mask, 1)).sum() / plant.area
+    zoom = min(WORKING_DIAMETER / max(plant.mask.shape), _WORKING_DEPTH / depth)
     padded = np.pad(plant.mask, int(np.ceil(_MARGIN / zoom)))
     window = Window.whole(padded.shape, zoom)
     corner = np.subtract(plant.origin, np.subtract(padded.shape, plant.mask.shape) // 2).tolist()
@@ -53,22 +61,36 @@ def segment_mask(
     mask, window = working_mask(plant)
     if not mask.any():
         return np.zeros(2), []
-    hub = skeleton_centre(mask) if centre is None else window.to_window(centre)
-    weights, shapes = mask_weights(mask, model.rates), model.prior.gaussian
+    hub = find_centre(mask) if centre is None else window.to_window(centre)
+    weights = WeightMap(_TEMPERING * mask_weights(mask, model.rates).weights)
     drawn = [region for outline in rough if (region := rasterise(window.to_window(outline))).area]
     wanted = [fit_region(region, hub, model.prior).fitted(weights, steps=6) for region in drawn]
-    proposed = [LeafFit.reaching(shapes, hub, tip).fitted(weights) for tip in find_tips(mask, hub)]
-    leaves = fit_jointly(
-        wanted + proposed, weights, range(len(wanted), len(wanted + proposed)), 4, 8
-    )
+
+    def with_leaves(leaves: list[LeafFit], tips: np.ndarray, sweeps: int) -> list[LeafFit]:
+        # Only a start is made alone: a leaf that went on would take its neighbours' pixels.
+        new = [LeafFit.reaching(model.prior.gaussian, hub, tip) for tip in tips]
+        leaves = leaves + [leaf.fitted(weights, steps=1) for leaf in new]
+        return fit_jointly(leaves, weights, range(len(wanted), len(leaves)), sweeps, 2)
+
+    leaves = with_leaves(wanted, find_tips(mask, hub, float(window.zoom.mean())), sweeps=3)
+    leaves = with_leaves(leaves, find_inner_tips(mask, hub, leaves), sweeps=12)
     leaves = prune(leaves, weights, keep=len(wanted))
     return window.to_image(hub), paint([window.to_image(leaf.outline) for leaf in leaves], plant)
 
 
-def skeleton_centre(mask: np.ndarray) -> np.ndarray:
-    """Return the skeleton's vertex whose farthest vertex is nearest, in the largest component."""
-    components, _ = ndimage.label(mask, np.ones((3, 3)))
-    skeleton = skeletonize(components == np.bincount(components[mask]).argmax())
+def find_centre(mask: np.ndarray) -> np.ndarray:
+    """Return the skeleton's centre or, where blades have come loose, the place where they meet."""
+    pieces = list(regions_of(ndimage.label(mask, np.ones((3, 3)))[0]).values())
+    largest = max(pieces, key=lambda piece: piece.area)
+    if largest.area > 0.6 * mask.sum():
+        return skeleton_centre(largest.mask) + largest.origin
+    blades = [piece for piece in pieces if piece.area > 0.05 * largest.area]
+    return meeting_point(blades, np.argwhere(mask).mean(0))
+
+
+def skeleton_centre(piece: np.ndarray) -> np.ndarray:
+    """Return the vertex of a connected mask's skeleton whose farthest vertex is nearest."""
+    skeleton = skeletonize(np.pad(piece, 1))[1:-1, 1:-1]
     points = np.argwhere(skeleton)
     if len(points) < 3:
         return points.mean(0)
@@ -83,17 +105,39 @@ def skeleton_centre(mask: np.ndarray) -> np.ndarray:
         vertex = int(bounds.argmin())
 
 
-def find_tips(mask: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Return the points of the outer boundaries whose distance from `centre` is a local peak."""
+def find_tips(mask: np.ndarray, centre: np.ndarray, zoom: float) -> np.ndarray:
+    """Return the points of the outer boundaries whose distance from `centre` is a local peak.
+
+    A mask that was enlarged by `zoom` has steps of that size, which are no tips.
+    """
     tips = [np.zeros((0, 2))]
     for piece in regions_of(ndimage.label(mask, np.ones((3, 3)))[0]).values():
         boundary = trace(piece)
         boundary = resample(boundary, max(8, round(arc_lengths(boundary)[-1])))
-        radii = ndimage.gaussian_filter1d(np.hypot(*(boundary - centre).T), 2, mode="wrap")
+        radii = ndimage.gaussian_filter1d(
+            np.hypot(*(boundary - centre).T), max(2, zoom), mode="wrap"
+        )
         start = radii.argmin()
-        peaks, _ = find_peaks(np.append(np.roll(radii, -start), radii[start]), prominence=1)
+        peaks, _ = find_peaks(
+            np.append(np.roll(radii, -start), radii[start]), prominence=_TIP_PROMINENCE
+        )
         tips.append(boundary[(peaks + start) % len(boundary)])
     return np.vstack(tips)
+
+
+def find_inner_tips(mask: np.ndarray, centre: np.ndarray, leaves: list[LeafFit]) -> np.ndarray:
+    """Return the far end of each patch of the mask that `leaves` leave uncovered."""
+    free = mask.copy()
+    for leaf in leaves:
+        covered = rasterise(leaf.outline, (mask.shape[0], mask.shape[1]))
+        free[covered.slices] &= ~covered.mask
+    inset, tips = ndimage.distance_transform_edt(free), []
+    for core in regions_of(ndimage.label(inset > _SMALLEST_GAP)[0]).values():
+        outwards = core.points - centre
+        radii = np.hypot(*outwards.T).clip(1)
+        reach = radii + inset[core.slices][core.mask]
+        tips.append(centre + (outwards * (reach / radii)[:, None])[reach.argmax()])
+    return np.reshape(tips, (-1, 2))
 
 
 def prune(leaves: list[LeafFit], weights: WeightMap, keep: int = 0) -> list[LeafFit]:
@@ -121,7 +165,7 @@ def _overlap(leaf: LeafFit, other: LeafFit) -> bool:
 
 def paint(outlines: list[np.ndarray], plant: Region) -> list[Leaf]:
     """Lay the leaves down from largest to smallest, and clip what shows to the mask."""
-    leaves, free = [], plant
+    leaves, free = list[Leaf](), plant
     for outline in sorted(outlines, key=signed_area):
         pixels = rasterise(outline) & free
         free -= pixels

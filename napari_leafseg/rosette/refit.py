@@ -112,7 +112,7 @@ def fit_outline(
     prior: ShapePrior,
     others: Sequence[Region] = (),
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the whole (100, 2) outline and the (4, 2) landmarks of the leaf that shows `pixels`."""
+    """Return the whole (100, 2) outline and (4, 2) landmarks of the leaf that shows `pixels`."""
     outline = fit_region(pixels, np.asarray(centre, float), prior, others).outline
     return outline, outline[LANDMARKS]
 

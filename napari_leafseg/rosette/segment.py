@@ -15,8 +15,9 @@ from napari_leafseg.rosette.closeup import Closeup, look_closely
 from napari_leafseg.rosette.full import find_leaves
 from napari_leafseg.rosette.grouping import Moves
 from napari_leafseg.rosette.mask_only import segment_mask
+from napari_leafseg.rosette.masks import plants_in_mask
 from napari_leafseg.rosette.plants import survey
-from napari_leafseg.rosette.steering import outlines_by_plant, plants_in_mask, steer
+from napari_leafseg.rosette.steering import outlines_by_plant, steer
 
 PLANT_STRENGTH = 0.3
 """How sure the network must be of a centre, seen up close, to report a plant unasked."""
@@ -44,7 +45,7 @@ def segment(
     """
     hints = _checked(image, hints or Hints())
     fixed = hints.centres is not None
-    found = []
+    found: list[_Found] = []
     if Method(method) is Method.MASK_ONLY and hints.mask is not None:
         plants = plants_in_mask(hints.mask, hints.centres)
         middles = np.array([p.points.mean(0) if c is None else c for p, c in plants])

@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
-from skimage.segmentation import watershed
 
-from napari_leafseg.geometry import Region, rasterise, regions_of, signed_area
+from napari_leafseg.geometry import Region, rasterise, signed_area
 from napari_leafseg.leaves import Hints
 from napari_leafseg.rosette.labelled import meeting_point
+from napari_leafseg.rosette.masks import plants_in_mask
 from napari_leafseg.rosette.plants import Sighting
-
-_SPECK = 0.002  # of the largest plant's area
-_SMALLEST_PLANT = 12
 
 
 def steer(
@@ -54,49 +50,6 @@ def outlines_by_plant(
             gaps = np.linalg.norm(outline[:, None] - centres, axis=2).min(0)
             shared[gaps.argmin()].append(outline)
     return shared
-
-
-def plants_in_mask(
-    mask: np.ndarray, centres: np.ndarray | None
-) -> list[tuple[Region, np.ndarray | None]]:
-    """Cut a mask into plants: one for each of `centres`, or else one for each clump of pieces."""
-    pieces, count = ndimage.label(mask, np.ones((3, 3)))
-    regions = sorted(regions_of(pieces).items(), key=lambda item: -item[1].area)
-    clumps, spans, areas = np.zeros(count + 1, np.int32), list[Sighting](), list[int]()
-    for index, piece in regions:
-        middle = piece.points.mean(0)
-        hosts = [i for i, span in enumerate(spans) if _reaches(span, middle, 0.75)]
-        if hosts and piece.area < 0.5 * areas[hosts[0]]:
-            clumps[index] = hosts[0] + 1  # a leaf whose petiole does not show
-        elif piece.area >= max(_SMALLEST_PLANT, _SPECK * regions[0][1].area):
-            spans.append(_around([piece]))
-            areas.append(piece.area)
-            clumps[index] = len(spans)
-    plants = regions_of(clumps[pieces])
-    if centres is None:
-        return [(pixels, None) for pixels in plants.values()]
-    found = [Region.empty()] * len(centres)
-    gaps = np.array([[np.hypot(*(s.centre - c)) / s.diameter for s in spans] for c in centres])
-    for clump, pixels in plants.items():
-        mine = [i for i, row in enumerate(gaps) if row.argmin() == clump - 1 and row.min() < 0.75]
-        for index, part in zip(mine, _shared_out(pixels, centres[mine]), strict=True):
-            found[index] = part
-    return list(zip(found, centres, strict=True))
-
-
-def _shared_out(pixels: Region, centres: np.ndarray) -> list[Region]:
-    """Cut touching plants apart, by the way to each centre through the mask."""
-    if len(centres) < 2:
-        return [pixels] * len(centres)
-    points, seeds = pixels.points, np.zeros(pixels.mask.shape, np.int32)
-    for index, centre in enumerate(centres, start=1):
-        seeds[tuple(points[np.hypot(*(points - centre).T).argmin()] - pixels.origin)] = index
-    parts = watershed(np.zeros(seeds.shape), seeds, connectivity=2, mask=pixels.mask)
-    nearest = ndimage.distance_transform_edt(
-        parts == 0, return_distances=False, return_indices=True
-    )
-    parts = parts[tuple(nearest)] * pixels.mask
-    return [Region.from_mask(parts == i + 1, pixels.origin) for i in range(len(centres))]
 
 
 def _reaches(plant: Sighting, point: np.ndarray, share: float) -> bool:

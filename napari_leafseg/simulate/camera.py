@@ -48,8 +48,8 @@ def _expose(rng: Generator, raster: np.ndarray, modality: str) -> np.ndarray:
 
 def _sensor_zoom(rng: Generator, modality: str, diameter: float) -> float:
     """Sensor pixels for each image pixel: below 1, the image is an enlargement."""
-    if chance(rng, 0.85 if modality == "thermal" else 0.2):
-        return min(1.0, max(rng.uniform(32, 120) / diameter, 0.14))
+    if chance(rng, 0.85 if modality == "thermal" else 0.25):
+        return min(1.0, max(log_uniform(rng, 26, 130) / diameter, 0.14))
     return rng.uniform(0.6, 1) if diameter > 120 and chance(rng, 0.3) else 1.0
 
 

@@ -30,9 +30,9 @@ class Form:
 
 
 _FORMS = {
-    "arabidopsis": Form(0.47, (7, 26), airy=0.5, petiole=(0.22, 0.5), teeth=(0.0, 0.2)),
+    "arabidopsis": Form(0.43, (7, 26), airy=0.5, petiole=(0.22, 0.5), teeth=(0.0, 0.2)),
     "brassica": Form(
-        0.16, (3, 9), (0.5, 0.95), (0.2, 0.5), (0.014, 0.034), (0.42, 0.62), (0.36, 0.62),
+        0.2, (2.5, 8), (0.38, 0.98), (0.18, 0.48), (0.009, 0.03), (0.42, 0.62), (0.36, 0.62),
         (0.0, 0.09), (4, 10), notched=0.9, airy=0.0, unruly=1.5,
     ),
     "tobacco": Form(
@@ -160,10 +160,11 @@ def _lengths(rng: Generator, count: int, big_cotyledons: bool) -> tuple[np.ndarr
     true = count - 2
     if true <= 0:
         return rng.uniform(0.85, 1, count), count
-    cotyledon = min(1.0, rng.uniform(2.4, 4.2) / count ** (1.0 if big_cotyledons else 0.95))
+    spread = rng.uniform(1.6, 3.6) if big_cotyledons else rng.uniform(2.6, 4.6)
+    cotyledon = min(1.0, spread / count)
     if true <= 2:
-        first = rng.uniform(0.25, 1.5)
-        pair = [first, first * rng.uniform(0.35, 1)][:true]
+        first = rng.uniform(0.25, 2.2 if big_cotyledons and true == 2 else 1.4)
+        pair = [first, first * rng.uniform(0.3, 1)][:true]
         return np.array([1, rng.uniform(0.85, 1), *pair]), 3 if first > 0.8 else 1
     peak = min(max(true * rng.uniform(0.22, 0.5), 1.0), true - 1.8)
     rank = np.arange(true)
@@ -240,10 +241,10 @@ def draw_rosette(
     """The leaves of one plant, lowest first, spanning `diameter` pixels from tip to tip."""
     form = _FORMS[form_name]
     if count is None:
-        low, high = (2, form.leaves[0] + 1) if chance(rng, 0.12) else form.leaves
-        count = round(rng.uniform(low, high))
+        low, high = (1.5, form.leaves[0] + 1) if chance(rng, 0.14) else form.leaves
+        count = max(2, round(rng.uniform(low, high)))
     typical = _typical_blade(rng, form)
-    notched, kidney = chance(rng, form.notched), rng.uniform(1.1, 1.7)
+    notched, kidney = chance(rng, form.notched), rng.uniform(1.05, 1.9)
     lengths, grown = _lengths(rng, count, notched)
     lengths /= lengths.max()
     curl = rng.uniform(0.04, 0.17) * form.unruly + 0.15 * wilt
@@ -258,10 +259,10 @@ def draw_rosette(
         notch = 0.0
         if rank < 2 and notched:
             blade = replace(
-                blade, aspect=kidney * rng.uniform(0.9, 1.1), petiole=rng.uniform(0.18, 0.45),
-                widest=rng.uniform(0.5, 0.65), point=0.38, base=rng.uniform(0.42, 0.6), flare=0.06,
+                blade, aspect=kidney * rng.uniform(0.9, 1.1), petiole=rng.uniform(0.15, 0.5),
+                widest=rng.uniform(0.5, 0.7), point=0.38, base=rng.uniform(0.42, 0.6), flare=0.06,
             )  # fmt: skip
-            notch = rng.uniform(0.04, 0.15)
+            notch = rng.uniform(0.08, 0.4) * (1 - blade.petiole)
         elif chance(rng, 0.07 * form.unruly):  # upright, so foreshortened
             squash = rng.uniform(0.6, 0.9)
             length, blade = length * squash, replace(blade, aspect=blade.aspect / squash**0.7)

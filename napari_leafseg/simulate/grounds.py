@@ -91,7 +91,7 @@ def _foam(rng: Generator, shape: Shape, centre: Point, diameter: float) -> np.nd
     """A hydroponic raft: a lattice of holes, with a plug of sponge under the plant."""
     white = random_hsv(rng, (0, 360), (0, 0.08), (0.66, 0.95))
     raster = materials.plain(rng, shape, 2 * max(shape), white)
-    radius = diameter * log_uniform(rng, 0.08, 0.45)
+    radius = diameter * log_uniform(rng, 0.08, 0.6)
     hole = (centre[0] + rng.normal(0, radius / 4), centre[1] + rng.normal(0, radius / 4))
     pitch = radius * rng.uniform(4, 9)
     along, across = (
@@ -103,7 +103,7 @@ def _foam(rng: Generator, shape: Shape, centre: Point, diameter: float) -> np.nd
     mix(raster, white * floor * (1 + rng.normal(0, 0.08) * along / radius), holes)
     rows, columns = offsets(shape, hole)
     own = step(1.1 - np.sqrt(rows**2 + columns**2) / (1.2 * radius))
-    plug = random_hsv(rng, (25, 95), (0.1, 0.6), (0.1, 0.6))
+    plug = random_hsv(rng, (25, 95), (0.1, 0.6), (0.06, 0.6))
     stains = noise(rng, shape, radius * 0.7)
     amount = step(own * rng.uniform(1, 5) + 0.15 * stains + rng.uniform(-0.3, 0.4))
     crumb = noise(rng, shape, radius * 0.2) * rng.uniform(0, 0.1)

@@ -108,7 +108,7 @@ def simulate_plant(
     _require_at_least(0, neighbours=neighbours)
     rng = np.random.default_rng(seed)
     modality, form = choose(rng, MODALITIES, modality), choose(rng, FORMS, form)
-    if ground is None and form in _BROAD_FORMS and chance(rng, 0.3):
+    if ground is None and form in _BROAD_FORMS and chance(rng, 0.4):
         ground = "foam"
     elif ground is None and form not in _BROAD_FORMS and chance(rng, 0.25):
         ground = "moss"

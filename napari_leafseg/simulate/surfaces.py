@@ -196,7 +196,7 @@ def shade_leaf(
     phase = look.vein_count * (along - sweep * np.sqrt(outward + 0.05)) + 0.18 * broad + 0.07 * fine
     phase += (across > 0) * np.float32(rng.uniform(0, 0.5))
     between = np.abs(np.sin(np.pi * phase))
-    veined = 0.25 if leaf.cotyledon else 1.0
+    veined = 0.25 if leaf.cotyledon and not leaf.notch else 1.0
     vein = step(1 - between * min(4.0, width / 4)) * blade * step(1.15 - outward) * veined
     cells = np.abs(noise(rng, shape, max(5.0, 0.55 * width)))
     network = step(1 - 3 * cells) * blade * veined

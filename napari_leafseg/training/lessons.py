@@ -66,7 +66,7 @@ def lessons_of(annotation: Annotation, plants: list[LabelledPlant], start: Netwo
 
 
 def _unmarked_leaves(rgb: np.ndarray, marked: np.ndarray, plant: np.ndarray) -> np.ndarray:
-    """Return the blobs that the network takes for leaves, or that have the marked leaves' colour."""
+    """Return the blobs that the network takes for leaves, or with the marked leaves' colour."""
     colours = ndimage.gaussian_filter(rgb.astype(np.float32), 1, axes=(0, 1))
     inner = ndimage.binary_erosion(marked, iterations=2)
     samples = colours[inner if inner.sum() > 20 else marked]

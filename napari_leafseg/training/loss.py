@@ -66,7 +66,9 @@ def _embedding_loss(
     losses += 0.15 * (crowding**2).sum(2, keepdims=True)
     slopes = ((choice < 4) + 0.1) * (is_own - np.exp(-squared - normaliser))
     slopes = 2 * trust * (slopes + 0.5 * is_own / (1 + own) - 0.15 * crowding / distance)
-    through_means = slopes.sum((0, 1))[:, None] * means - np.tensordot(slopes, points, [(0, 1)] * 2)
+    through_means = slopes.sum((0, 1))[:, None] * means - np.tensordot(
+        slopes, points, ((0, 1), (0, 1))
+    )
     direct = slopes.sum(2, keepdims=True) * points - slopes @ means
     np.add.at(gradient, drawn, direct + through_means[:, None] / _PIXELS_PER_LEAF)
     return float((trust * losses).sum()), gradient.T.reshape(embedding.shape)

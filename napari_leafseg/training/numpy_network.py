@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from napari_leafseg.threads import in_threads
 from napari_leafseg.training.graph import OutputGradients, Step, TrainableNetwork
 
 Backward = Callable[[np.ndarray], tuple[np.ndarray, ...]]
@@ -17,8 +18,7 @@ Backward = Callable[[np.ndarray], tuple[np.ndarray, ...]]
 
 class NumpyNetwork(TrainableNetwork):
     def gradients(self, images: np.ndarray, of_outputs: OutputGradients) -> dict[str, np.ndarray]:
-        totals = {name: np.zeros_like(self.weights[name]) for name in self.trained}
-        for index, image in enumerate(images):
+        def of_image(index: int, image: np.ndarray) -> dict[str, np.ndarray]:
             values, tape = {"image": np.moveaxis(image, 0, -1), **self.weights}, []
             for step in self.steps:
                 values[step.output], backward = _apply(step, *(values[n] for n in step.inputs))
@@ -29,11 +29,11 @@ class NumpyNetwork(TrainableNetwork):
             for step in reversed(self.steps):
                 results = tape.pop()(slopes.pop(step.output))
                 for name, slope in zip(step.inputs, results, strict=False):
-                    if name in totals:
-                        totals[name] += slope
-                    else:
-                        slopes[name] = slopes[name] + slope if name in slopes else slope
-        return totals
+                    slopes[name] = slopes[name] + slope if name in slopes else slope
+            return slopes
+
+        by_image = in_threads(of_image, range(len(images)), images)
+        return {name: np.sum([slopes[name] for slopes in by_image], 0) for name in self.trained}
 
 
 def _apply(step: Step, x: np.ndarray, *rest: np.ndarray) -> tuple[np.ndarray, Backward]:

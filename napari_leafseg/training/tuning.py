@@ -3,11 +3,13 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from napari_leafseg.progress import Progress
 from napari_leafseg.simulate import simulate_plant
+from napari_leafseg.threads import in_threads
 from napari_leafseg.training.descent import descend
 from napari_leafseg.training.examples import Example, batch_shape, random_crop
 from napari_leafseg.training.graph import TrainableNetwork
@@ -25,7 +27,7 @@ class Recipe:
     """The share of crops that come from the simulator, so that other plants are not forgotten."""
 
 
-QUICK = Recipe(rate=0.0006, steps_per_plant=150, batch=(3, 160), simulated=0.0)
+QUICK = Recipe(rate=0.0006, steps_per_plant=150, batch=(2, 192), simulated=0.0)
 THOROUGH = Recipe(rate=0.003, steps_per_plant=400, batch=None, simulated=0.15)
 
 _SURVEY_SHARE = 0.12
@@ -50,7 +52,7 @@ def tune(
                 return
             progress(fraction)
             count, size = recipe.batch or batch_shape(rng)
-            yield fraction, [_crop(lessons, recipe, size, rng) for _ in range(count)]
+            yield fraction, in_threads(partial(_crop, lessons, recipe, size), rng.spawn(count))
 
     return sum(1 for _ in descend(network, batches(), recipe.rate))
 

@@ -10,13 +10,16 @@ from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.training.examples import Example, random_matrix, view
 
 SCENE = 288
+KINDS = {"plant": 0.49, "seedling": 0.11, "tray": 0.07, "ground": 0.02, "real": 0.31}
 
 
 def random_scene(plants: list[OpenPlant], rng: np.random.Generator) -> Example:
     seed = int(rng.integers(1_000_000, 2**31))  # lower seeds are left for tests and benchmarks
     # Most plants are near the size at which leaves are read; the rest teach finding them.
-    diameter = float(np.exp(rng.uniform(*np.log((140, 440) if rng.random() < 0.85 else (24, 140)))))
-    kind = rng.choice(["plant", "tray", "ground", "real"], p=[0.56, 0.08, 0.02, 0.34])
+    diameter = float(np.exp(rng.uniform(*np.log((130, 440) if rng.random() < 0.85 else (24, 130)))))
+    kind = rng.choice(list(KINDS), p=list(KINDS.values()))
+    if kind == "seedling":
+        return seedling_scene(seed, rng)
     if kind == "real":
         return real_scene(plants, diameter, seed, rng)
     if kind == "ground":
@@ -26,6 +29,18 @@ def random_scene(plants: list[OpenPlant], rng: np.random.Generator) -> Example:
         scene = simulate.simulate_tray(seed, rows=count, columns=count, pitch=SCENE // count + 8)
     else:
         scene = simulate.simulate_plant(seed, size=SCENE, diameter=diameter)
+    return Example.from_scene(scene)
+
+
+def seedling_scene(seed: int, rng: np.random.Generator) -> Example:
+    """Few leaves on few pixels: without these, the network sees a crowded heart in any blur."""
+    scene = simulate.simulate_plant(
+        seed,
+        size=SCENE,
+        diameter=float(np.exp(rng.uniform(*np.log((45, 240))))),
+        form=str(rng.choice(["brassica", "arabidopsis", "tobacco"], p=[0.7, 0.2, 0.1])),
+        leaf_count=int(rng.integers(2, 7)),
+    )
     return Example.from_scene(scene)
 
 

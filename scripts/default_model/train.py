@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from calibration import calibrate
 from open_data import OpenPlant, read_open_data
-from scenes import real_scene
+from scenes import real_scene, seedling_scene
 
 import napari_leafseg
 from napari_leafseg import simulate
@@ -27,7 +27,7 @@ from napari_leafseg.shape.prior import starting_prior
 from napari_leafseg.training.examples import Example
 from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
 
-STEPS = 9_500
+STEPS = 14_000
 CREDITS = [
     "LeTra: Jurado-Ruiz et al. 2024, doi:10.1186/s13007-024-01138-x, MIT",
     "Aberystwyth Leaf Evaluation Dataset: Bell and Dee 2016, doi:10.5281/zenodo.168158, CC BY 4.0",
@@ -52,8 +52,10 @@ def shape_model(plants: list[OpenPlant], network: bytes) -> Model:
 def unseen_examples(held_out: list[OpenPlant], count: int) -> Iterator[Example]:
     rng = np.random.default_rng(1)
     for seed in range(500_000, 500_000 + count):
-        diameter = rng.uniform(140, 380)
-        if seed % 3:
+        diameter = rng.uniform(100, 380)
+        if seed % 4 == 0:
+            yield seedling_scene(seed, rng)
+        elif seed % 4 < 3:
             yield Example.from_scene(simulate.simulate_plant(seed, size=416, diameter=diameter))
         else:
             yield real_scene(held_out, diameter, seed, rng, size=416)
@@ -63,7 +65,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--scenes", type=int, default=360, help="for calibration")
+    parser.add_argument("--scenes", type=int, default=600, help="for calibration")
     arguments = parser.parse_args()
     plants, held_out = read_open_data(arguments.data)
     weights = arguments.work / "network.onnx"

@@ -1,12 +1,12 @@
 import numpy as np
 import platformdirs
 import pytest
-from napari_leafseg.io.models import default_model
 
 from napari_leafseg.editing.document import Snapshot
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.session import Session
 from napari_leafseg.geometry import Region, rasterise
+from napari_leafseg.io.models import default_model
 from napari_leafseg.leaves import Frame, Leaf, Plant
 
 SHAPE = (100, 120)

@@ -1,10 +1,18 @@
+from functools import partial
+
 import numpy as np
 import pytest
-from napari_leafseg.io.models import load_model
 from qtpy.QtWidgets import QFileDialog
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
+from napari_leafseg.io.models import load_model
+from napari_leafseg.training import train as training
+
+
+@pytest.fixture(autouse=True)
+def brief_training(monkeypatch):
+    monkeypatch.setattr(training, "train", partial(training.train, minutes=0.05))
 
 
 def test_train_on_a_corrected_result_and_segment_with_the_model(segmented, data_folder):
