@@ -21,6 +21,8 @@ class Model:
     """Logistic weights of `rosette.grouping.PAIR_CUES`: without the shape model, and with it."""
     right_leaf: np.ndarray
     """Logistic weights of `rosette.confidence.LEAF_CUES`, in the same two rows."""
+    real_plant: np.ndarray
+    """Logistic weights of `rosette.presence.PLANT_CUES`."""
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @cached_property

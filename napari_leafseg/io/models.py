@@ -19,6 +19,7 @@ from napari_leafseg.shape.prior import POINTS, ShapePrior
 
 FORMAT = "leafmodel"
 VERSION = 1
+_WEIGHTS = "same_leaf", "right_leaf", "real_plant"
 _LARGEST_BYTES = 500_000_000
 
 
@@ -54,11 +55,7 @@ def model_to_bytes(model: Model) -> bytes:
         "kernels": [asdict(kernel) for kernel in model.prior.kernels],
         "rates": model.rates,
     }
-    arrays = {
-        "mean": model.prior.mean,
-        "same_leaf": model.same_leaf,
-        "right_leaf": model.right_leaf,
-    }
+    arrays = {"mean": model.prior.mean} | {name: getattr(model, name) for name in _WEIGHTS}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         # A bare ZipInfo has a fixed date.
@@ -80,15 +77,17 @@ def _read(source: Path | io.BytesIO, name: str) -> Model:
                 raise ValueError("another format")
             if manifest["version"] > VERSION:
                 raise LeafsegError(f"{name} was saved by a newer napari-leafseg. Please update.")
-            mean, same_leaf, right_leaf = (
+            mean, same_leaf, right_leaf, real_plant = (
                 np.load(io.BytesIO(archive.read(f"{array}.npy")), allow_pickle=False)
-                for array in ("mean", "same_leaf", "right_leaf")
+                for array in ("mean", *_WEIGHTS)
             )
             x, y = (Kernel(**kernel) for kernel in manifest["kernels"])
             covered, bare = manifest["rates"]
             prior = ShapePrior(mean.reshape(POINTS, 2), (x, y))
             onnx, provenance = archive.read("network.onnx"), manifest["provenance"]
-            model = Model(prior, (covered, bare), onnx, same_leaf, right_leaf, provenance)
+            model = Model(
+                prior, (covered, bare), onnx, same_leaf, right_leaf, real_plant, provenance
+            )
             _ = model.network  # so that a damaged one is named now, not blamed on an image
             return model
     except (

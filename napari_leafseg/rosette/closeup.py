@@ -24,7 +24,10 @@ _MARGIN = 0.08
 
 @dataclass(frozen=True, eq=False)
 class Closeup:
+    sighting: Sighting
     window: Window
+    rgb: np.ndarray
+    """The image on the window's grid."""
     fragments: Fragments
     """The plant's own, on the window's grid."""
     centre: np.ndarray
@@ -74,4 +77,6 @@ def look_closely(
     drawn = [rasterise(window.to_window(outline), window.shape) for outline in outlines]
     fragments = find_fragments(evidence, [region for region in drawn if region.area])
     owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))
-    return Closeup(window, fragments.keeping(owners == 0), centre, strength)
+    return Closeup(
+        plant, window, window.read(rgb), fragments.keeping(owners == 0), centre, strength
+    )

@@ -17,10 +17,8 @@ from napari_leafseg.rosette.grouping import Moves
 from napari_leafseg.rosette.mask_only import segment_mask
 from napari_leafseg.rosette.masks import plants_in_mask
 from napari_leafseg.rosette.plants import survey
+from napari_leafseg.rosette.presence import is_plant
 from napari_leafseg.rosette.steering import outlines_by_plant, steer
-
-PLANT_STRENGTH = 0.3
-"""How sure the network must be of a centre, seen up close, to report a plant unasked."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +83,7 @@ def closeups(
         closeup = look_closely(
             model.network, rgb, plant, rivals, fixed_centre=fixed, mask=hints.mask, outlines=rough
         )
-        if fixed or rough or hints.mask is not None or closeup.strength >= PLANT_STRENGTH:
+        if fixed or rough or hints.mask is not None or is_plant(closeup, model.real_plant):
             yield closeup, rough
 
 

@@ -13,11 +13,12 @@ from napari_leafseg.model import Model
 from napari_leafseg.rosette import confidence, grouping
 from napari_leafseg.rosette.closeup import Closeup
 from napari_leafseg.rosette.grouping import Group, Moves, Regions
+from napari_leafseg.rosette.presence import PLANT_CUES, plant_cues
 from napari_leafseg.rosette.segment import closeups
 from napari_leafseg.training.examples import Example
 
 RIGHT_DICE = 0.7
-RIDGE = 0.3
+RIDGE = 0.1
 
 
 @dataclass
@@ -44,13 +45,17 @@ def logistic(cues: np.ndarray, answers: np.ndarray) -> np.ndarray:
 
 
 def calibrate(model: Model, examples: Iterable[Example]) -> Model:
-    """Return `model` with the weights of its grouping and its confidence fitted to `examples`."""
-    plants = [
-        (Regions(closeup.fragments, closeup.centre, model.prior), *_overlaps(closeup, example))
-        for example in examples
-        for closeup, _ in closeups(example.image, model, Hints())
-        if closeup.fragments.count > 1
-    ]
+    """Return `model`, which takes every sighting for a plant, with weights fitted to `examples`."""
+    plants, sightings = [], Cases()
+    for example in examples:
+        for closeup, _ in closeups(example.image, model, Hints()):
+            overlaps, true_areas = _overlaps(closeup, example)
+            on_leaves, known = overlaps[1:, 1:].sum(), overlaps[1:].sum()
+            if known > 0.5 * closeup.fragments.areas.sum():
+                sightings.add(plant_cues(closeup), on_leaves > 0.3 * known)
+            if on_leaves > 0.3 * known:
+                regions = Regions(closeup.fragments, closeup.centre, model.prior)
+                plants.append((regions, overlaps, true_areas))
     same_leaf, right_leaf = np.zeros_like(model.same_leaf), np.zeros_like(model.right_leaf)
     pairs, doubtful, leaves = Cases(), Cases(), Cases()
     count = len(grouping.PIXEL_CUES)
@@ -69,7 +74,12 @@ def calibrate(model: Model, examples: Iterable[Example]) -> Model:
                 leaves.add(cues, dice.max() >= RIGHT_DICE)
     for row, names in enumerate([confidence.PIXEL_CUES, confidence.LEAF_CUES]):
         right_leaf[row, : len(names)] = leaves.weights(len(names))
-    return replace(model, same_leaf=same_leaf, right_leaf=right_leaf)
+    return replace(
+        model,
+        same_leaf=same_leaf,
+        right_leaf=right_leaf,
+        real_plant=sightings.weights(len(PLANT_CUES)),
+    )
 
 
 def _overlaps(closeup: Closeup, example: Example) -> tuple[np.ndarray, np.ndarray]:

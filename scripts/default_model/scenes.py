@@ -1,5 +1,6 @@
 """Training scenes: simulated ones, and real plants set on simulated ground."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +31,25 @@ def random_scene(plants: list[OpenPlant], rng: np.random.Generator) -> Example:
     else:
         scene = simulate.simulate_plant(seed, size=SCENE, diameter=diameter)
     return Example.from_scene(scene)
+
+
+def unseen_scenes(held_out: list[OpenPlant], count: int) -> Iterator[Example]:
+    """Yield scenes to calibrate on, with seeds and real plants that the network has not met."""
+    rng = np.random.default_rng(1)
+    for seed in range(500_000, 500_000 + count):
+        diameter = rng.uniform(100, 380)
+        match seed % 10:
+            case 0 | 1:
+                yield seedling_scene(seed, rng)
+            case 2 | 3 | 4:
+                yield Example.from_scene(simulate.simulate_plant(seed, size=416, diameter=diameter))
+            case 5 | 6:
+                yield real_scene(held_out, diameter, seed, rng, size=416)
+            case 7:
+                small = rng.uniform(20, 70)
+                yield Example.from_scene(simulate.simulate_tray(seed, pitch=200, diameter=small))
+            case _:
+                yield Example.from_plants(as_rgb8(simulate.simulate_ground(seed, 416)), [])
 
 
 def seedling_scene(seed: int, rng: np.random.Generator) -> Example:

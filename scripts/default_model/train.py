@@ -7,24 +7,22 @@ in WORK, so that a second run only learns the prior and calibrates again.
 """
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from calibration import calibrate
 from open_data import OpenPlant, read_open_data
-from scenes import real_scene, seedling_scene
+from scenes import unseen_scenes
 
 import napari_leafseg
-from napari_leafseg import simulate
 from napari_leafseg.io.models import save_model
 from napari_leafseg.leaves import Annotation
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.confidence import LEAF_CUES
 from napari_leafseg.rosette.grouping import PAIR_CUES
 from napari_leafseg.rosette.labelled import plants_in_labels
+from napari_leafseg.rosette.presence import PLANT_CUES
 from napari_leafseg.shape.prior import starting_prior
-from napari_leafseg.training.examples import Example
 from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
 
 STEPS = 14_000
@@ -44,21 +42,10 @@ def shape_model(plants: list[OpenPlant], network: bytes) -> Model:
         chains += chains_of(annotation, found)[:: 1 if source == "aberystwyth" else 4]
         whole += found if source == "aberystwyth" else []
     blank = np.zeros((2, len(PAIR_CUES))), np.zeros((2, len(LEAF_CUES)))
+    any_plant = np.eye(len(PLANT_CUES))[0]
     provenance = {"name": "default", "data": CREDITS, "steps": STEPS, "leaves": len(chains)}
     prior = learn_shapes(chains, starting_prior())
-    return Model(prior, rates_of(whole), network, *blank, provenance)
-
-
-def unseen_examples(held_out: list[OpenPlant], count: int) -> Iterator[Example]:
-    rng = np.random.default_rng(1)
-    for seed in range(500_000, 500_000 + count):
-        diameter = rng.uniform(100, 380)
-        if seed % 4 == 0:
-            yield seedling_scene(seed, rng)
-        elif seed % 4 < 3:
-            yield Example.from_scene(simulate.simulate_plant(seed, size=416, diameter=diameter))
-        else:
-            yield real_scene(held_out, diameter, seed, rng, size=416)
+    return Model(prior, rates_of(whole), network, *blank, any_plant, provenance)
 
 
 if __name__ == "__main__":
@@ -75,5 +62,5 @@ if __name__ == "__main__":
         arguments.work.mkdir(parents=True, exist_ok=True)
         weights.write_bytes(train_network(plants, STEPS, arguments.work / "checkpoint.onnx"))
     model = shape_model(plants, weights.read_bytes())
-    model = calibrate(model, unseen_examples(held_out, arguments.scenes))
+    model = calibrate(model, unseen_scenes(held_out, arguments.scenes))
     save_model(model, Path(napari_leafseg.__file__).with_name("default.leafmodel"))
