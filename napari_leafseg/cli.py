@@ -147,7 +147,7 @@ def train(
         bool, typer.Option("--thorough", help="Fine-tune the whole network. Needs PyTorch.")
     ] = False,
     minutes: Annotated[
-        float | None, typer.Option(help="The time for --thorough; 20 unless given.")
+        float | None, typer.Option(help="The time limit: 0.5 unless given, or 20 with --thorough.")
     ] = None,
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Start from this .leafmodel.")
@@ -158,8 +158,8 @@ def train(
         raise typer.BadParameter("give a file name that ends in .leafmodel.", param_hint="--out")
     if thorough and method != "full":
         raise typer.BadParameter("mask-only has no network to fine-tune.", param_hint="--thorough")
-    if minutes is not None and not (thorough and 0 < minutes < float("inf")):
-        raise typer.BadParameter("give a time above 0, with --thorough.", param_hint="--minutes")
+    if minutes is not None and not 0 < minutes < float("inf"):
+        raise typer.BadParameter("give a time above 0.", param_hint="--minutes")
     from napari_leafseg.io.annotations import read_dataset
     from napari_leafseg.io.files import check_writable
     from napari_leafseg.io.models import load_model, save_model

@@ -2,12 +2,34 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from napari_leafseg.evidence.network import Network
 from napari_leafseg.shape.prior import ShapePrior
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Log odds from cues: a weighted sum, and a small hidden layer for how they interact."""
+
+    weights: np.ndarray
+    """(cues + 1, units + 1). Column 0 is the sum's, and the last row weighs the hidden units."""
+
+    def __call__(self, cues: np.ndarray) -> np.ndarray:
+        sums = cues @ self.weights[:-1]
+        return sums[..., 0] + np.tanh(sums[..., 1:]) @ self.weights[-1, 1:]
+
+
+class Calibration(NamedTuple):
+    """Scorers of the cues in `rosette`. Those `by_pixels` do without the shape model."""
+
+    plant: Scorer
+    pair_by_pixels: Scorer
+    pair: Scorer
+    leaf_by_pixels: Scorer
+    leaf: Scorer
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,12 +39,7 @@ class Model:
     """How often a mask shows plant where a leaf covers the pixel, and where none does."""
     onnx: bytes
     """The evidence network."""
-    same_leaf: np.ndarray
-    """Logistic weights of `rosette.grouping.PAIR_CUES`: without the shape model, and with it."""
-    right_leaf: np.ndarray
-    """Logistic weights of `rosette.confidence.LEAF_CUES`, in the same two rows."""
-    real_plant: np.ndarray
-    """Logistic weights of `rosette.presence.PLANT_CUES`."""
+    calibration: Calibration
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @cached_property

@@ -37,7 +37,7 @@ def test_help_imports_nothing_heavy():
 
 @pytest.mark.parametrize("method", ["mask-only", "full"])
 def test_train_segment_export_evaluate(leafseg, method):
-    assert leafseg(f"train data --out m/mine.leafmodel --method {method}")[0] == 0
+    assert leafseg(f"train data --out m/mine.leafmodel --method {method} --minutes 0.05")[0] == 0
     segment = f"segment data/images --out out --model m/mine.leafmodel --method {method}"
     assert leafseg(segment)[0] == 0
     assert leafseg("export out --out again")[0] == 0

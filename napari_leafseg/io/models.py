@@ -13,13 +13,12 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import replacing
-from napari_leafseg.model import Model
+from napari_leafseg.model import Calibration, Model, Scorer
 from napari_leafseg.shape.kernel import Kernel
 from napari_leafseg.shape.prior import POINTS, ShapePrior
 
 FORMAT = "leafmodel"
 VERSION = 1
-_WEIGHTS = "same_leaf", "right_leaf", "real_plant"
 _LARGEST_BYTES = 500_000_000
 
 
@@ -55,7 +54,8 @@ def model_to_bytes(model: Model) -> bytes:
         "kernels": [asdict(kernel) for kernel in model.prior.kernels],
         "rates": model.rates,
     }
-    arrays = {"mean": model.prior.mean} | {name: getattr(model, name) for name in _WEIGHTS}
+    arrays = {name: scorer.weights for name, scorer in model.calibration._asdict().items()}
+    arrays["mean"] = model.prior.mean
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         # A bare ZipInfo has a fixed date.
@@ -77,17 +77,16 @@ def _read(source: Path | io.BytesIO, name: str) -> Model:
                 raise ValueError("another format")
             if manifest["version"] > VERSION:
                 raise LeafsegError(f"{name} was saved by a newer napari-leafseg. Please update.")
-            mean, same_leaf, right_leaf, real_plant = (
+            mean, *weights = (
                 np.load(io.BytesIO(archive.read(f"{array}.npy")), allow_pickle=False)
-                for array in ("mean", *_WEIGHTS)
+                for array in ("mean", *Calibration._fields)
             )
             x, y = (Kernel(**kernel) for kernel in manifest["kernels"])
             covered, bare = manifest["rates"]
             prior = ShapePrior(mean.reshape(POINTS, 2), (x, y))
             onnx, provenance = archive.read("network.onnx"), manifest["provenance"]
-            model = Model(
-                prior, (covered, bare), onnx, same_leaf, right_leaf, real_plant, provenance
-            )
+            calibration = Calibration(*map(Scorer, weights))
+            model = Model(prior, (covered, bare), onnx, calibration, provenance)
             _ = model.network  # so that a damaged one is named now, not blamed on an image
             return model
     except (

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from napari_leafseg.rosette.grouping import Group, Regions
+from napari_leafseg.model import Calibration
+from napari_leafseg.rosette.regions import FIT_CUES, Group, Regions
 
 PIXEL_CUES = (
     "constant",
@@ -17,7 +18,7 @@ PIXEL_CUES = (
     "border on the contacts",
     "share of the rim in contact",
 )
-LEAF_CUES = (*PIXEL_CUES, "log surprise", "misfit")
+LEAF_CUES = (*PIXEL_CUES, *FIT_CUES, "log length over the plant's longest")
 
 
 def leaf_cues(regions: Regions, groups: list[Group], shape: bool = True) -> np.ndarray:
@@ -50,14 +51,15 @@ def leaf_cues(regions: Regions, groups: list[Group], shape: bool = True) -> np.n
         contact / rim.clip(1),
     ]
     if shape:
-        cues.append(np.log([regions.surprise(group) / 100 for group in groups]))
-        cues.append(np.clip([regions.fit(group).misfit() for group in groups], 0, 0.5))
+        lengths = np.array([regions.fit(group).frame.scale for group in groups])
+        fits = np.array([regions.fit_cues(group) for group in groups])
+        cues += [*fits.T, np.log(lengths / lengths.max())]
     return np.column_stack(cues)
 
 
 def confidences(
-    regions: Regions, groups: list[Group], weights: np.ndarray, shape: bool = True
+    regions: Regions, groups: list[Group], calibration: Calibration, shape: bool = True
 ) -> np.ndarray:
-    """Return each group's probability of a Dice of 0.7 or more. `weights` is `Model.right_leaf`."""
-    cues = leaf_cues(regions, groups, shape)
-    return expit(cues @ weights[int(shape), : cues.shape[1]])
+    """Return each group's probability of a Dice of 0.7 or more."""
+    scorer = calibration.leaf if shape else calibration.leaf_by_pixels
+    return expit(scorer(leaf_cues(regions, groups, shape)))

@@ -9,11 +9,12 @@ from napari_leafseg.leaves import Leaf
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.closeup import Closeup
 from napari_leafseg.rosette.confidence import confidences
-from napari_leafseg.rosette.grouping import Group, Moves, Regions, group_fragments, joined
+from napari_leafseg.rosette.grouping import Moves, group_fragments
 from napari_leafseg.rosette.refit import RegionFit
+from napari_leafseg.rosette.regions import Group, Regions, joined
 from napari_leafseg.shape.prior import LANDMARKS
 
-BIRTH_CONFIDENCE = 0.1
+BIRTH_CONFIDENCE = 0.3
 _CLEARLY_A_LEAF = 0.15  # of the largest leaf's area
 _CENTRE_SLACK = 0.01  # of the plant's diameter
 
@@ -23,11 +24,11 @@ def find_leaves(
 ) -> tuple[np.ndarray, list[Leaf]]:
     """Return the centre and the leaves in image coordinates, largest first."""
     regions = Regions(closeup.fragments, closeup.centre, model.prior)
-    groups = group_fragments(regions, model.same_leaf, moves)
+    groups = group_fragments(regions, model.calibration, moves)
     groups = sorted(_settle_births(regions, groups, model, moves), key=regions.area, reverse=True)
     if not groups:
         return closeup.window.to_image(closeup.centre), []
-    confidence = confidences(regions, groups, model.right_leaf, moves.shape)
+    confidence = confidences(regions, groups, model.calibration, moves.shape)
     fits, centre = [regions.fit(group) for group in groups], closeup.centre
     if not fixed_centre:
         centre = _fit_centre(fits, centre, _CENTRE_SLACK * max(closeup.window.shape))
@@ -51,7 +52,7 @@ def _settle_births(
     """Give each scrap that is unlikely to be a leaf to the leaf that it most resembles."""
     while groups:
         areas = np.array([regions.area(group) for group in groups])
-        confidence = confidences(regions, groups, model.right_leaf, moves.shape)
+        confidence = confidences(regions, groups, model.calibration, moves.shape)
         if not moves.birth:
             confidence = np.array([float(regions.cores[list(group)].any()) for group in groups])
         scraps = [

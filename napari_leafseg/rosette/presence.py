@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from napari_leafseg.model import Calibration
 from napari_leafseg.rosette.closeup import Closeup
 
 PLANT_CUES = (
@@ -44,9 +45,8 @@ def plant_cues(closeup: Closeup) -> np.ndarray:
     )
 
 
-def is_plant(closeup: Closeup, weights: np.ndarray) -> bool:
-    """`weights` is `Model.real_plant`."""
-    return closeup.fragments.count > 1 and plant_cues(closeup) @ weights > 0
+def is_plant(closeup: Closeup, calibration: Calibration) -> bool:
+    return closeup.fragments.count > 1 and bool(calibration.plant(plant_cues(closeup)) > 0)
 
 
 def _greenness(colour: np.ndarray) -> np.ndarray:

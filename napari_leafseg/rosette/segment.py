@@ -83,7 +83,7 @@ def closeups(
         closeup = look_closely(
             model.network, rgb, plant, rivals, fixed_centre=fixed, mask=hints.mask, outlines=rough
         )
-        if fixed or rough or hints.mask is not None or is_plant(closeup, model.real_plant):
+        if fixed or rough or hints.mask is not None or is_plant(closeup, model.calibration):
             yield closeup, rough
 
 

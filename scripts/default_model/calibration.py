@@ -1,47 +1,28 @@
 """Learn how far to trust each cue, by grouping fragments whose true leaves are known."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
-from scipy.special import expit
+from scorers import Cases
 
 from napari_leafseg.evidence.window import resized
 from napari_leafseg.leaves import Hints
-from napari_leafseg.model import Model
+from napari_leafseg.model import Calibration, Model, Scorer
 from napari_leafseg.rosette import confidence, grouping
 from napari_leafseg.rosette.closeup import Closeup
-from napari_leafseg.rosette.grouping import Group, Moves, Regions
-from napari_leafseg.rosette.presence import PLANT_CUES, plant_cues
+from napari_leafseg.rosette.pairs import pair_cues, pixel_cues
+from napari_leafseg.rosette.presence import plant_cues
+from napari_leafseg.rosette.regions import Group, Regions
 from napari_leafseg.rosette.segment import closeups
 from napari_leafseg.training.examples import Example
 
 RIGHT_DICE = 0.7
-RIDGE = 0.1
+UNITS = 12
 
-
-@dataclass
-class Cases:
-    cues: list[np.ndarray] = field(default_factory=list)
-    answers: list[bool] = field(default_factory=list)
-
-    def add(self, cues: np.ndarray, answer: bool) -> None:
-        self.cues.append(cues)
-        self.answers.append(answer)
-
-    def weights(self, count: int) -> np.ndarray:
-        """Return the logistic weights of the first `count` cues."""
-        return logistic(np.array(self.cues)[:, :count], np.array(self.answers))
-
-
-def logistic(cues: np.ndarray, answers: np.ndarray) -> np.ndarray:
-    weights = np.zeros(cues.shape[1])
-    for _ in range(30):
-        chance = expit(cues @ weights)
-        precision = (cues.T * (chance * (1 - chance))) @ cues + RIDGE * np.eye(len(weights))
-        weights += np.linalg.solve(precision, cues.T @ (answers - chance) - RIDGE * weights)
-    return weights
+KnownPlant = tuple[Regions, np.ndarray, np.ndarray]
+"""With the pixels that each fragment shares with each true id, and the ids' areas."""
 
 
 def calibrate(model: Model, examples: Iterable[Example]) -> Model:
@@ -56,30 +37,26 @@ def calibrate(model: Model, examples: Iterable[Example]) -> Model:
             if on_leaves > 0.3 * known:
                 regions = Regions(closeup.fragments, closeup.centre, model.prior)
                 plants.append((regions, overlaps, true_areas))
-    same_leaf, right_leaf = np.zeros_like(model.same_leaf), np.zeros_like(model.right_leaf)
+    return replace(model, calibration=_calibration(sightings.scorer(), plants))
+
+
+def _calibration(plant: Scorer, plants: list[KnownPlant]) -> Calibration:
     pairs, doubtful, leaves = Cases(), Cases(), Cases()
-    count = len(grouping.PIXEL_CUES)
     for regions, overlaps, _ in plants:
         _collect_pairs(regions, overlaps, pairs)
-    same_leaf[0, :count] = pairs.weights(count)
+    by_pixels = pairs.scorer(UNITS)
     for regions, overlaps, _ in plants:
-        _collect_doubtful_pairs(regions, overlaps, same_leaf[0, :count], doubtful)
-    same_leaf[1] = doubtful.weights(len(grouping.PAIR_CUES))
+        _collect_doubtful_pairs(regions, overlaps, by_pixels, doubtful)
+    so_far = Calibration(plant, by_pixels, doubtful.scorer(UNITS), plant, plant)
     for regions, overlaps, true_areas in plants:
-        groups = grouping.group_fragments(regions, same_leaf, Moves())
+        groups = grouping.group_fragments(regions, so_far, grouping.Moves())
         for group, cues in zip(groups, confidence.leaf_cues(regions, groups), strict=True):
             shared = overlaps[list(group)].sum(0)
             if shared.sum() > 0.6 * regions.area(group):
                 dice = 2 * shared[1:] / (shared.sum() + true_areas[1:])
                 leaves.add(cues, dice.max() >= RIGHT_DICE)
-    for row, names in enumerate([confidence.PIXEL_CUES, confidence.LEAF_CUES]):
-        right_leaf[row, : len(names)] = leaves.weights(len(names))
-    return replace(
-        model,
-        same_leaf=same_leaf,
-        right_leaf=right_leaf,
-        real_plant=sightings.weights(len(PLANT_CUES)),
-    )
+    leaf_by_pixels = leaves.scorer(count=len(confidence.PIXEL_CUES))
+    return so_far._replace(leaf_by_pixels=leaf_by_pixels, leaf=leaves.scorer())
 
 
 def _overlaps(closeup: Closeup, example: Example) -> tuple[np.ndarray, np.ndarray]:
@@ -112,7 +89,7 @@ def _collect_pairs(regions: Regions, overlaps: np.ndarray, cases: Cases) -> None
     """Group by the truth, nearest embeddings first, and note every pair met on the way."""
 
     def odds(a: Group, b: Group) -> float:
-        same, cues = _same_leaf(regions, overlaps, a, b), regions.pixel_cues(a, b)
+        same, cues = _same_leaf(regions, overlaps, a, b), pixel_cues(regions, a, b)
         if same is not None:
             cases.add(cues, same)
         return 1 / (cues[1] + 0.01) if same else -1.0
@@ -121,16 +98,16 @@ def _collect_pairs(regions: Regions, overlaps: np.ndarray, cases: Cases) -> None
 
 
 def _collect_doubtful_pairs(
-    regions: Regions, overlaps: np.ndarray, weights: np.ndarray, cases: Cases
+    regions: Regions, overlaps: np.ndarray, by_pixels: Scorer, cases: Cases
 ) -> None:
     """Group by the pixels, and note the pairs on which the shape model would be asked."""
 
     def odds(a: Group, b: Group) -> float:
-        return float(regions.pixel_cues(a, b) @ weights)
+        return float(by_pixels(pixel_cues(regions, a, b)))
 
     def second_look(a: Group, b: Group) -> float:
         if (same := _same_leaf(regions, overlaps, a, b)) is not None:
-            cases.add(np.append(regions.pixel_cues(a, b), regions.shape_cues(a, b)), same)
+            cases.add(pair_cues(regions, a, b), same)
         return odds(a, b)
 
     grouping.agglomerate(regions, _singles(regions), odds, second_look)

@@ -17,9 +17,7 @@ from scenes import unseen_scenes
 import napari_leafseg
 from napari_leafseg.io.models import save_model
 from napari_leafseg.leaves import Annotation
-from napari_leafseg.model import Model
-from napari_leafseg.rosette.confidence import LEAF_CUES
-from napari_leafseg.rosette.grouping import PAIR_CUES
+from napari_leafseg.model import Calibration, Model, Scorer
 from napari_leafseg.rosette.labelled import plants_in_labels
 from napari_leafseg.rosette.presence import PLANT_CUES
 from napari_leafseg.shape.prior import starting_prior
@@ -41,11 +39,11 @@ def shape_model(plants: list[OpenPlant], network: bytes) -> Model:
         found = plants_in_labels(annotation.labels)
         chains += chains_of(annotation, found)[:: 1 if source == "aberystwyth" else 4]
         whole += found if source == "aberystwyth" else []
-    blank = np.zeros((2, len(PAIR_CUES))), np.zeros((2, len(LEAF_CUES)))
-    any_plant = np.eye(len(PLANT_CUES))[0]
+    any_plant = Scorer(np.eye(len(PLANT_CUES) + 1, 1))
+    blank = Calibration(*[any_plant] * len(Calibration._fields))
     provenance = {"name": "default", "data": CREDITS, "steps": STEPS, "leaves": len(chains)}
     prior = learn_shapes(chains, starting_prior())
-    return Model(prior, rates_of(whole), network, *blank, any_plant, provenance)
+    return Model(prior, rates_of(whole), network, blank, provenance)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def test_a_saved_model_loads_unchanged(tmp_path):
     np.testing.assert_array_equal(loaded.prior.gaussian.basis, default_model().prior.gaussian.basis)
 
 
-@pytest.mark.parametrize("member", ["manifest.json", "mean.npy", "same_leaf.npy", "network.onnx"])
+@pytest.mark.parametrize("member", ["manifest.json", "mean.npy", "pair.npy", "network.onnx"])
 def test_a_damaged_model_is_named(tmp_path, member):
     with pytest.raises(LeafsegError, match=r"odd\.leafmodel is not a leaf model"):
         load_model(rewritten(tmp_path, member, lambda data: data[: len(data) // 2]))
