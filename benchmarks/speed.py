@@ -37,9 +37,8 @@ def main(bench: Path, data: Path) -> None:
     @torch.inference_mode()
     def cellpose(image: np.ndarray) -> object:
         padded = np.pad(image[..., :2], [*((0, -side % 16) for side in image.shape[:2]), (0, 0)])
-        return network(
-            torch.from_numpy(padded / np.float32(255)).permute(2, 0, 1)[None].contiguous()
-        )
+        planes = np.moveaxis(padded, 2, 0).astype(np.float32, order="C") / 255
+        return network(torch.from_numpy(planes)[None])
 
     inputs = {
         "An A1 plant": [truth.image for truth in read_dataset(bench / "a1/test")[::5]],

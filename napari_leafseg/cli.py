@@ -144,7 +144,7 @@ def train(
     out: Annotated[Path, typer.Option(metavar="FILE.leafmodel", help="The model to write.")],
     method: MethodName = "full",
     thorough: Annotated[
-        bool, typer.Option("--thorough", help="Fine-tune the whole network. Needs PyTorch.")
+        bool, typer.Option("--thorough", help="Train for longer, on many plants. Needs PyTorch.")
     ] = False,
     minutes: Annotated[
         float | None, typer.Option(help="The time limit: 0.5 unless given, or 20 with --thorough.")

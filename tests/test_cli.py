@@ -80,7 +80,7 @@ def test_demo_writes_its_results_when_there_is_no_display(leafseg, monkeypatch):
         ("segment data/images --out out --masks nowhere", "nowhere"),
         ("segment data/images --out out --model data/images/a.png", "a.png"),
         ("train data --out data/images/a.png", "ends in .leafmodel"),
-        ("train data --out m.leafmodel --minutes 3", "with --thorough"),
+        ("train data --out m.leafmodel --minutes 0", "above 0"),
         ("export data/images/a.png --out out", "not a LeafSeg project"),
         ("evaluate data/labels nowhere", "does not exist"),
     ],

@@ -34,13 +34,18 @@ class Closeup:
     """On the window's grid."""
     strength: float
     """How sure the network is of a centre here, up to 1."""
+    mask: np.ndarray | None
+    """The plant mask of the whole image, where the user gave one."""
 
     def to_image(self, labels: np.ndarray) -> dict[int, Region]:
         """Return the image pixels of each id in `labels`, with edges at the image's resolution."""
         extent = self.window.extent
         plant = np.maximum(self.fragments.evidence.plant, 0.51 * (labels > 0), dtype=np.float32)
         spread = np.where(labels, labels, ndimage.maximum_filter(labels, 3)).astype(np.int32)
-        ids = resized(spread, extent, Image.Resampling.NEAREST) * (resized(plant, extent) > 0.5)
+        ids = resized(spread, extent, Image.Resampling.NEAREST)
+        ids = ids * (
+            resized(plant, extent) > 0.5 if self.mask is None else self.mask[self.window.box]
+        )
         row, column = self.window.origin
         return {
             index: Region((region.origin[0] + row, region.origin[1] + column), region.mask)
@@ -77,6 +82,5 @@ def look_closely(
     drawn = [rasterise(window.to_window(outline), window.shape) for outline in outlines]
     fragments = find_fragments(evidence, [region for region in drawn if region.area])
     owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))
-    return Closeup(
-        plant, window, window.read(rgb), fragments.keeping(owners == 0), centre, strength
-    )
+    own = fragments.keeping(owners == 0)
+    return Closeup(plant, window, window.read(rgb), own, centre, strength, mask)

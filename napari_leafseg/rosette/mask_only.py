@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import ndimage
-from scipy.signal import find_peaks
 from scipy.sparse.csgraph import dijkstra
 from skimage.graph import pixel_graph
 from skimage.morphology import skeletonize
@@ -110,6 +109,8 @@ def find_tips(mask: np.ndarray, centre: np.ndarray, zoom: float) -> np.ndarray:
 
     A mask that was enlarged by `zoom` has steps of that size, which are no tips.
     """
+    from scipy.signal import find_peaks  # half a second, which the full method is spared
+
     tips = [np.zeros((0, 2))]
     for piece in regions_of(ndimage.label(mask, np.ones((3, 3)))[0]).values():
         boundary = trace(piece)

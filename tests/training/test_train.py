@@ -88,13 +88,12 @@ def test_what_cannot_be_learned_from_is_explained(annotation, options, message):
 def test_segmenting_and_quick_training_need_no_pytorch():
     program = """
 import sys
-sys.modules["torch"] = None
 from napari_leafseg.leaves import Annotation
 from napari_leafseg.rosette.segment import segment
 from napari_leafseg.simulate import simulate_plant
 from napari_leafseg.training.train import train
 scene = simulate_plant(19, modality="colour")
 model = train([Annotation("a", scene.labels, scene.image)], minutes=0.01)
-assert segment(scene.image, model).leaves
+assert segment(scene.image, model).leaves and "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
