@@ -16,7 +16,7 @@ CENTRE = 8
 COARSE_CHANNELS = 9
 
 _PIXELS_PER_EMBEDDING_UNIT = 32
-_LEVEL_SAMPLES = 250_000
+_LEVEL_SAMPLES = 60_000
 
 
 def embedding_grid(rows: int, columns: int) -> np.ndarray:

@@ -39,7 +39,7 @@ class TrainWidget(QWidget):
         self.method = method_choice()
         self.thorough = QCheckBox("Thorough")
         self.thorough.setToolTip(
-            "Also fine-tune the network, for about 20 minutes. Needs PyTorch.\n"
+            "Train for 20 minutes: best with tens of plants. Needs PyTorch.\n"
             "Without this, training takes up to half a minute."
         )
         self.transitions = Choice(

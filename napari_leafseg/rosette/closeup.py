@@ -42,10 +42,8 @@ class Closeup:
         extent = self.window.extent
         plant = np.maximum(self.fragments.evidence.plant, 0.51 * (labels > 0), dtype=np.float32)
         spread = np.where(labels, labels, ndimage.maximum_filter(labels, 3)).astype(np.int32)
-        ids = resized(spread, extent, Image.Resampling.NEAREST)
-        ids = ids * (
-            resized(plant, extent) > 0.5 if self.mask is None else self.mask[self.window.box]
-        )
+        inside = resized(plant, extent) > 0.5 if self.mask is None else self.mask[self.window.box]
+        ids = resized(spread, extent, Image.Resampling.NEAREST) * inside
         row, column = self.window.origin
         return {
             index: Region((region.origin[0] + row, region.origin[1] + column), region.mask)

@@ -88,22 +88,42 @@ def find_fragments(evidence: Evidence, drawn: Sequence[Region] = ()) -> Fragment
     height = ndimage.gaussian_filter(evidence.depth * (1 - evidence.border), 0.8, truncate=2.5)
     peaks = mask & (height == ndimage.maximum_filter(height, _PEAK_SPACING))
     seeds = ndimage.label(peaks & (height > _LOWEST_PEAK), _EIGHT)[0]
-    seeds[seeds > 0] += len(drawn)
-    whole = tuple(slice(0, side) for side in mask.shape)
-    reaches = []
-    for index in np.argsort([-region.area for region in drawn]):
-        inside = drawn[index].within((whole[0], whole[1]))
-        inset = ndimage.distance_transform_edt(inside)
-        core = inside & (inset >= 0.4 * inset.max())
-        if (mask & core).sum() < 0.3 * core.sum():
-            mask = mask | inside  # she sees a leaf where the network sees none
-        seeds[core & mask] = index + 1
-        reaches.append((index + 1, ndimage.distance_transform_edt(~inside) <= 0.4 * inset.max()))
-    labels = watershed(evidence.border - height, seeds, mask=mask, connectivity=1)
-    for index, reach in reaches:
-        labels[(labels == index) & ~reach] = 0
+    surface = evidence.border - height
+    labels = watershed(surface, seeds, mask=mask, connectivity=1)
+    if drawn:
+        labels, mask = _flood_from_drawn(surface, seeds, labels, mask, drawn)
     rest = ndimage.label(mask & (labels == 0), _EIGHT)[0]
     labels = np.where(rest, rest + max(labels.max(), len(drawn)), labels).astype(np.int32)
     fragments = Fragments(evidence, labels, height, len(drawn))
     # Moss and shadows get past one half here and there, but are never clearly plant.
     return fragments.keeping(fragments.maxima(evidence.plant) > _CLEARLY_PLANT)
+
+
+def _flood_from_drawn(
+    surface: np.ndarray,
+    seeds: np.ndarray,
+    unsteered: np.ndarray,
+    mask: np.ndarray,
+    drawn: Sequence[Region],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the fragments with the drawn ones first, and the mask with what she added to it."""
+    whole = slice(0, mask.shape[0]), slice(0, mask.shape[1])
+    cores, enclosed, reaches = np.zeros_like(seeds), np.zeros_like(mask), {}
+    for index in np.argsort([-region.area for region in drawn]):
+        inside = drawn[index].within(whole)
+        inset = ndimage.distance_transform_edt(inside)
+        core = inside & (inset >= 0.4 * inset.max())
+        if (mask & core).sum() < 0.3 * core.sum():
+            mask = mask | inside  # she sees a leaf where the network sees none
+        cores[core & mask] = index + 1
+        enclosed |= inside
+        reaches[index + 1] = ndimage.distance_transform_edt(~inside) <= 0.4 * inset.max()
+    # A fragment that she drew round is hers, and must not flood from its own seed as well.
+    areas = np.bincount(unsteered.ravel())
+    hers = np.bincount(unsteered[enclosed], minlength=len(areas)) > 0.6 * areas
+    hers &= np.bincount(unsteered[cores > 0], minlength=len(areas)) > 0
+    others = np.where((seeds > 0) & ~hers[seeds], seeds + len(drawn), 0)
+    labels = watershed(surface, np.where(cores, cores, others), mask=mask, connectivity=1)
+    for index, reach in reaches.items():
+        labels[(labels == index) & ~reach] = 0
+    return labels, mask

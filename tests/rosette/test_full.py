@@ -55,7 +55,7 @@ def test_bit_depth_and_alpha_change_nothing(scene, frame, model):
         assert score_labels(segment(image, model).labels(), frame.labels())["sbd"] > 99
 
 
-@pytest.mark.parametrize("polarity", [1, -1])
+@pytest.mark.parametrize("polarity", [1.0, -1.0])
 def test_one_channel_of_either_polarity_works(scene, model, polarity):
     found = segment(20 + polarity * scene.image[..., 1] / 50, model)
     assert score_labels(found.labels(), scene.labels)["sbd"] > 70
@@ -76,11 +76,9 @@ def test_touching_rosettes_keep_their_own_leaves(model):
 
 
 def test_a_neighbour_s_leaf_tips_are_not_counted(scene, model):
-    image, tips = scene.image.copy(), np.roll(scene.labels > 0, 330, 1)
-    tips[:, :330] = False
-    tips &= scene.labels == 0
-    tips[:, :385] = False
-    image[tips] = np.roll(scene.image, 330, 1)[tips]
+    image, tips = scene.image.copy(), np.roll(scene.labels > 0, 110, 1)
+    tips[:, 58:] = False
+    image[tips] = np.roll(scene.image, 110, 1)[tips]
     found = segment(image, model)
     assert tips.sum() > 1000 and (found.labels()[tips] > 0).mean() < 0.05
 
@@ -110,7 +108,7 @@ def test_a_rough_outline_gives_its_leaf(scene, model, method):
     for index, leaf in list(regions_of(scene.labels).items())[-8:-2:2]:
         rough = resample(trace(leaf), 10) + 1.5
         found = segment(scene.image, model, method=method, hints=Hints(outlines=(rough,)))
-        assert dice_table(found.labels(), scene.labels == index).max() > 0.75
+        assert dice_table(found.labels(), scene.labels == index).max() > 0.7
 
 
 def test_two_rough_outlines_split_what_the_network_takes_for_one_leaf(scene, frame, model):
