@@ -18,9 +18,17 @@ class Method(StrEnum):
     MASK_ONLY = "mask-only"
 
 
+class TrackMethod(StrEnum):
+    FULL = "full"
+    PROBABILISTIC_SNAKE = "probabilistic-snake"
+    CLASSICAL_SNAKE = "classical-snake"
+
+
 class Status(StrEnum):
     OK = "ok"
     DOUBTFUL = "doubtful"
+    LOST = "lost"
+    """Of a leaf that an earlier frame of its series has, and this one has not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +79,17 @@ class Frame:
         for leaf in self.leaves:
             labels[leaf.pixels.slices][leaf.pixels.mask] = leaf.id
         return labels
+
+
+@dataclass(frozen=True, eq=False)
+class Tracked:
+    """One frame of a series, whose ids mean the same in all of its frames."""
+
+    frame: Frame
+    transform: np.ndarray | None = field(default_factory=lambda: np.eye(3))
+    """Projective, from (row, column, 1) in the first frame to this one. None if it has no match."""
+    note: str = ""
+    """Why the whole frame is in doubt, if it is."""
 
 
 @dataclass(frozen=True, eq=False)

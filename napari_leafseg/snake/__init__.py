@@ -1,0 +1,1 @@
+"""Active contours: learned densities, gradient vector flow and contour evolution."""

@@ -1,0 +1,1 @@
+"""Registration, and the identity of leaves over time."""
