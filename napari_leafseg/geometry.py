@@ -136,3 +136,9 @@ def resample(polygon: np.ndarray, count: int) -> np.ndarray:
     closed = np.vstack([polygon, polygon[:1]])
     along = arc_lengths(closed)
     return interpolate(np.linspace(0, along[-1], count, endpoint=False), along, closed)
+
+
+def project(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return where a projective (3, 3) `matrix` on (row, column, 1) takes (N, 2) points."""
+    mapped = points @ matrix[:, :2].T + matrix[:, 2]
+    return mapped[:, :2] / mapped[:, 2:]
