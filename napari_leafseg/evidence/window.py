@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
-from napari_leafseg.geometry import Box
+from napari_leafseg.geometry import Box, Region, regions_of
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,23 @@ class Window:
         if image.dtype == bool:
             return resized(image[self.box].astype(np.float32), self.shape)
         return resized(image[self.box], self.shape, Image.Resampling.BICUBIC)
+
+    def regions(
+        self, labels: np.ndarray, plant: np.ndarray, mask: np.ndarray | None = None
+    ) -> dict[int, Region]:
+        """Return the image pixels of each id in the window's `labels`.
+
+        Outer edges come from the `plant` probability, or from a `mask` of the whole image.
+        """
+        plant = np.maximum(plant, 0.51 * (labels > 0), dtype=np.float32)
+        inside = resized(plant, self.extent) > 0.5 if mask is None else mask[self.box]
+        spread = np.where(labels, labels, ndimage.maximum_filter(labels, 3)).astype(np.int32)
+        ids = resized(spread, self.extent, Image.Resampling.NEAREST) * inside
+        row, column = self.origin
+        return {
+            index: Region((region.origin[0] + row, region.origin[1] + column), region.mask)
+            for index, region in regions_of(ids).items()
+        }
 
 
 def resized(

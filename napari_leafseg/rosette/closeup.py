@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
-from scipy import ndimage
 
 from napari_leafseg.evidence.network import Network
 from napari_leafseg.evidence.views import View, read_window
-from napari_leafseg.evidence.window import Window, resized
-from napari_leafseg.geometry import Region, rasterise, regions_of
+from napari_leafseg.evidence.window import Window
+from napari_leafseg.geometry import Region, rasterise
 from napari_leafseg.rosette.fragments import Fragments, find_fragments
 from napari_leafseg.rosette.plants import Sighting, centre_peaks, owners_of
 
@@ -39,16 +37,7 @@ class Closeup:
 
     def to_image(self, labels: np.ndarray) -> dict[int, Region]:
         """Return the image pixels of each id in `labels`, with edges at the image's resolution."""
-        extent = self.window.extent
-        plant = np.maximum(self.fragments.evidence.plant, 0.51 * (labels > 0), dtype=np.float32)
-        spread = np.where(labels, labels, ndimage.maximum_filter(labels, 3)).astype(np.int32)
-        inside = resized(plant, extent) > 0.5 if self.mask is None else self.mask[self.window.box]
-        ids = resized(spread, extent, Image.Resampling.NEAREST) * inside
-        row, column = self.window.origin
-        return {
-            index: Region((region.origin[0] + row, region.origin[1] + column), region.mask)
-            for index, region in regions_of(ids).items()
-        }
+        return self.window.regions(labels, self.fragments.evidence.plant, self.mask)
 
 
 def working_zoom(diameter: float, leaf_size: float) -> float:

@@ -75,6 +75,13 @@ class Fragments:
         np.maximum.at(maxima, self._pixels[0], self.values(layer))
         return maxima
 
+    def grouped(self, groups: Sequence[Sequence[int]]) -> np.ndarray:
+        """Return the label image in which the fragments of group i have the id i + 1."""
+        ids = np.zeros(self.count, np.int32)
+        for index, group in enumerate(groups, start=1):
+            ids[list(group)] = index
+        return ids[self.labels]
+
     def keeping(self, kept: np.ndarray) -> "Fragments":
         """Return only the fragments that `kept` marks and the drawn ones, numbered anew."""
         kept = kept | (np.arange(self.count) <= self.drawn)

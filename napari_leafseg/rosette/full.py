@@ -33,11 +33,8 @@ def find_leaves(
     if not fixed_centre:
         centre = _fit_centre(fits, centre, _CENTRE_SLACK * max(closeup.window.shape))
         fits = [fit.moved_to(centre) for fit in fits]
-    ids = np.zeros(closeup.fragments.count, np.int32)
-    for index, group in enumerate(groups, start=1):
-        ids[list(group)] = index
-    labels = ids[closeup.fragments.labels]
-    depths = _depths([fit.leaf.outline for fit in fits], labels)
+    labels = closeup.fragments.grouped(groups)
+    depths = depth_order([fit.leaf.outline for fit in fits], labels)
     leaves = []
     for index, pixels in closeup.to_image(labels).items():
         outline = closeup.window.to_image(fits[index - 1].leaf.outline)
@@ -90,7 +87,7 @@ def _fit_centre(fits: list[RegionFit], centre: np.ndarray, slack: float) -> np.n
     return centre + step / max(1.0, float(np.hypot(*step)) / (2 * slack))
 
 
-def _depths(outlines: list[np.ndarray], labels: np.ndarray) -> np.ndarray:
+def depth_order(outlines: list[np.ndarray], labels: np.ndarray) -> np.ndarray:
     """Rank leaves from the bottom up: one that shows inside another's outline lies on top of it."""
     count = len(outlines)
     shows = np.zeros((count, count))

@@ -1,5 +1,6 @@
 """Find the plants in an image of any scale, and tell which fragments belong to which."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,6 +49,17 @@ def survey(network: Network, rgb: np.ndarray, mask: np.ndarray | None = None) ->
         if wanted < 1.4 * zoom:
             return found
         zoom = wanted
+
+
+def reading_order(centres: Sequence[np.ndarray]) -> list[int]:
+    """Return the indices of plants row by row, each row from the left."""
+    if len(centres) < 2:
+        return list(range(len(centres)))
+    points = np.array(centres)
+    pitch = np.median(np.sort(np.linalg.norm(points - points[:, None], axis=2), 1)[:, 1])
+    order = points[:, 0].argsort()
+    rows = np.append(0, np.diff(points[order, 0]) > 0.45 * pitch).cumsum()
+    return order[np.lexsort((points[order, 1], rows))].tolist()
 
 
 def centre_peaks(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from napari_leafseg.rosette.full import find_leaves
 from napari_leafseg.rosette.grouping import Moves
 from napari_leafseg.rosette.mask_only import segment_mask
 from napari_leafseg.rosette.masks import plants_in_mask
-from napari_leafseg.rosette.plants import survey
+from napari_leafseg.rosette.plants import reading_order, survey
 from napari_leafseg.rosette.presence import is_plant
 from napari_leafseg.rosette.steering import outlines_by_plant, steer
 
@@ -64,7 +64,8 @@ def segment(
     if hints.centres is not None:
         found = [replace(plant, centre=c) for plant, c in zip(found, hints.centres, strict=True)]
     else:
-        found = _in_reading_order([plant for plant in found if plant.leaves])
+        found = [plant for plant in found if plant.leaves]
+        found = [found[index] for index in reading_order([plant.centre for plant in found])]
     return _frame((image.shape[0], image.shape[1]), found)
 
 
@@ -100,16 +101,6 @@ def _checked(image: np.ndarray, hints: Hints) -> Hints:
         None if hints.centres is None else np.asarray(hints.centres, float).reshape(-1, 2),
         tuple(np.asarray(outline, float) for outline in hints.outlines),
     )
-
-
-def _in_reading_order(plants: list[_Found]) -> list[_Found]:
-    if len(plants) < 2:
-        return plants
-    centres = np.array([plant.centre for plant in plants])
-    pitch = np.median(np.sort(np.linalg.norm(centres - centres[:, None], axis=2), 1)[:, 1])
-    order = centres[:, 0].argsort()
-    rows = np.append(0, np.diff(centres[order, 0]) > 0.45 * pitch).cumsum()
-    return [plants[index] for index in order[np.lexsort((centres[order, 1], rows))]]
 
 
 def _frame(shape: tuple[int, int], found: list[_Found]) -> Frame:
