@@ -1,0 +1,144 @@
+"""A frame reduced to what registration compares: the directions of its edges, at a few sizes.
+
+A direction is kept as a complex number of twice its angle. It is then the same for an edge of
+either polarity, and hardly changes with exposure or contrast.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from skimage.transform import warp
+
+FINEST = 384  # pixels along the longer side
+_PADDING = 4  # the grey level up to which a photo's border is padding
+_FAINTEST = 0.08  # the share of the strong edges' slope under which an edge hardly counts
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """A view at one size."""
+
+    planes: np.ndarray  # float32 (channels, H, W), smoothed
+    edges: np.ndarray  # complex64 (H, W), of length under 1
+    faint: float  # the squared slope at which an edge counts half
+    from_image: np.ndarray  # 3x3
+
+    def seen_from(self, to_level: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """The edges on another grid, whose pixels `to_level` maps here; NaN outside this one."""
+        if shape == self.edges.shape and np.allclose(to_level, np.eye(3), atol=1e-9):
+            return self.edges
+        matrix = np.ascontiguousarray((to_level / to_level[2, 2])[[1, 0, 2]][:, [1, 0, 2]])
+        planes = [
+            warp(plane, matrix, output_shape=shape, order=1, cval=np.nan, clip=False)
+            for plane in self.planes
+        ]
+        directions, energy = _slopes(np.array(planes))
+        return directions * (1 / (energy + self.faint))
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """What registration keeps of a frame: about a megabyte, whatever its size."""
+
+    shape: tuple[int, int]
+    planes: np.ndarray  # float32 (channels, H, W): brightness, and greenness if there is colour
+    from_image: np.ndarray  # 3x3
+    _levels: dict[int, Level] = field(default_factory=dict)
+
+    def level(self, side: int) -> Level:
+        """The view with at most `side` pixels along its longer side."""
+        if side not in self._levels:
+            planes, shrinking = _shrunk(self.planes, side)
+            planes = ndimage.gaussian_filter(planes, 0.8, radius=2, axes=(1, 2))
+            directions, energy = _slopes(planes)
+            usual, strong = _quantiles(energy, 0.5, 0.99)
+            faint = max(usual, _FAINTEST**2 * strong, 1e-12)
+            edges = directions * (1 / (energy + faint))
+            self._levels[side] = Level(planes, edges, faint, shrinking @ self.from_image)
+        return self._levels[side]
+
+
+def landmarks_of(image: np.ndarray) -> View:
+    """Prepare an (H, W) or (H, W, 3) image of any type for registration. It may hold NaN."""
+    box = _content(image)
+    stride = max(1, max(image[box].shape[:2]) // (2 * FINEST))
+    planes, shrinking = _shrunk(_planes(image[box][::stride, ::stride]), FINEST)
+    cropping = np.array([[1, 0, -box[0].start], [0, 1, -box[1].start], [0, 0, stride]]) / stride
+    return View((image.shape[0], image.shape[1]), planes, shrinking @ cropping)
+
+
+def is_blank(image: np.ndarray) -> bool:
+    """Whether an image shows nothing: one value, or a photo of darkness with its sensor's noise."""
+    stride = max(1, max(image.shape[:2]) // FINEST)
+    sample = image[::stride, ::stride]
+    plane, finite = _planes(sample)[0], sample[np.isfinite(sample)]
+    if not np.ptp(plane) or not np.ptp(finite.astype(np.float32)):
+        return True
+    # Averaging over blocks removes noise, and leaves a scene.
+    noise = np.abs(np.diff(plane)).mean() if plane.shape[1] > 1 else 0.0
+    blocks = _shrunk(plane[None], max(max(plane.shape) // 6, 8))[0][0]
+    detail = blocks - ndimage.gaussian_filter(blocks, 3, mode="nearest")
+    fourth_strongest = np.sort(np.abs(detail), None)[-4:][0]
+    if image.dtype == np.uint8 and plane.mean() < 32:
+        noise = max(noise, 3.0)  # compression leaves dark noise as blotches of a level or two
+    return bool(fourth_strongest < noise)
+
+
+def _content(image: np.ndarray) -> tuple[slice, slice]:
+    """The box round all that is not black or NaN padding, if the padding is most of the image."""
+    stride = max(1, max(image.shape[:2]) // 128)
+    sample = np.atleast_3d(image[::stride, ::stride])[..., :3]
+    shown = sample > _PADDING if image.dtype == np.uint8 else np.isfinite(sample)
+    whole = slice(0, image.shape[0]), slice(0, image.shape[1])
+    if shown[0].any() and shown[-1].any():
+        return whole
+    rows, columns = (np.flatnonzero(shown.any((axis, 2))) * stride for axis in (1, 0))
+    if not len(rows) or (span := max(np.ptp(rows), np.ptp(columns))) > 0.6 * max(image.shape):
+        return whole
+    margin = int(0.15 * span) + 8 * stride
+    down, across = (slice(max(at[0] - margin, 0), at[-1] + margin) for at in (rows, columns))
+    return down, across
+
+
+def _planes(image: np.ndarray) -> np.ndarray:
+    if image.ndim == 3 and image.shape[2] >= 3:
+        red, green, blue = (image[..., channel].astype(np.float32) for channel in range(3))
+        others = red + blue
+        planes = np.stack([(green + others) * (1 / 3), green - 0.5 * others])
+    else:
+        planes = np.atleast_3d(image)[None, ..., 0].astype(np.float32)
+    if image.dtype.kind == "f" and not (known := np.isfinite(planes)).all():
+        # What was cut out keeps an outline, which may be all there is to see.
+        low, high = _quantiles(planes[known], 0.02, 0.98) if known.any() else (0, 0)
+        planes[~known] = low - 0.5 * (high - low)
+    return planes
+
+
+def _shrunk(planes: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """(channels, H, W) planes no longer than `side`, and the 3x3 map into them."""
+    shape = planes.shape[1:]
+    height, width = (max(3, round(n * min(side / max(shape), 1))) for n in shape)
+    if (height, width) != shape:
+        pictures = (Image.fromarray(plane) for plane in planes)
+        planes = np.array([p.resize((width, height), Image.Resampling.BILINEAR) for p in pictures])
+    down, across = height / shape[0], width / shape[1]
+    return planes, np.array([[down, 0, (down - 1) / 2], [0, across, (across - 1) / 2], [0, 0, 1]])
+
+
+def _slopes(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's gradient squared as a complex number, and its squared length."""
+    down, across = np.zeros_like(planes), np.zeros_like(planes)
+    down[:, 1:-1, 1:-1] = planes[:, 2:, 1:-1] - planes[:, :-2, 1:-1]
+    across[:, 1:-1, 1:-1] = planes[:, 1:-1, 2:] - planes[:, 1:-1, :-2]
+    vertical, horizontal = (down * down).sum(0), (across * across).sum(0)
+    directions = np.empty(vertical.shape, np.complex64)
+    directions.real, directions.imag = vertical - horizontal, 2 * (down * across).sum(0)
+    return directions, vertical + horizontal
+
+
+def _quantiles(values: np.ndarray, *shares: float) -> list[float]:
+    ordered = np.sort(values.ravel()[:: max(1, values.size // 4000) | 1])
+    return [float(ordered[math.floor(share * (len(ordered) - 1))]) for share in shares]
