@@ -8,6 +8,7 @@ import numpy as np
 
 from napari_leafseg.evidence.network import Network
 from napari_leafseg.shape.prior import ShapePrior
+from napari_leafseg.snake.densities import Densities
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ class Model:
     """The evidence network."""
     calibration: Calibration
     provenance: dict[str, Any] = field(default_factory=dict)
+    densities: Densities | None = None
+    """For the snakes. Without them, they learn from the initial contours."""
 
     @cached_property
     def network(self) -> Network:

@@ -1,4 +1,4 @@
-"""The `.leafmodel` file: a zip of a JSON manifest, the mean leaf, and the ONNX network."""
+"""The `.leafmodel` file: a zip of a JSON manifest, arrays, and the ONNX network."""
 
 import io
 import json
@@ -16,10 +16,12 @@ from napari_leafseg.io.files import replacing
 from napari_leafseg.model import Calibration, Model, Scorer
 from napari_leafseg.shape.kernel import Kernel
 from napari_leafseg.shape.prior import POINTS, ShapePrior
+from napari_leafseg.snake.densities import Densities
 
 FORMAT = "leafmodel"
 VERSION = 1
 _LARGEST_BYTES = 500_000_000
+_SAMPLES = "on_outlines", "everywhere", "bends"
 
 
 @cache
@@ -47,7 +49,7 @@ def save_model(model: Model, path: Path | str) -> None:
 
 def model_to_bytes(model: Model) -> bytes:
     """Return the file's content. Equal models give equal bytes."""
-    manifest = {
+    manifest: dict[str, object] = {
         "format": FORMAT,
         "version": VERSION,
         "provenance": model.provenance,
@@ -56,6 +58,9 @@ def model_to_bytes(model: Model) -> bytes:
     }
     arrays = {name: scorer.weights for name, scorer in model.calibration._asdict().items()}
     arrays["mean"] = model.prior.mean
+    if model.densities:
+        manifest["densities"] = {"colour": model.densities.colour}
+        arrays |= {f"densities/{name}": getattr(model.densities, name) for name in _SAMPLES}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         # A bare ZipInfo has a fixed date.
@@ -65,6 +70,10 @@ def model_to_bytes(model: Model) -> bytes:
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
                 np.save(member, np.ascontiguousarray(array, float))
     return buffer.getvalue()
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
 
 
 def _read(source: Path | io.BytesIO, name: str) -> Model:
@@ -77,16 +86,17 @@ def _read(source: Path | io.BytesIO, name: str) -> Model:
                 raise ValueError("another format")
             if manifest["version"] > VERSION:
                 raise LeafsegError(f"{name} was saved by a newer napari-leafseg. Please update.")
-            mean, *weights = (
-                np.load(io.BytesIO(archive.read(f"{array}.npy")), allow_pickle=False)
-                for array in ("mean", *Calibration._fields)
-            )
+            mean, *weights = (_array(archive, array) for array in ("mean", *Calibration._fields))
+            densities = None
+            if "densities" in manifest:
+                on, everywhere, bends = (_array(archive, f"densities/{x}") for x in _SAMPLES)
+                densities = Densities(on, everywhere, bends, manifest["densities"]["colour"])
             x, y = (Kernel(**kernel) for kernel in manifest["kernels"])
             covered, bare = manifest["rates"]
             prior = ShapePrior(mean.reshape(POINTS, 2), (x, y))
             onnx, provenance = archive.read("network.onnx"), manifest["provenance"]
             calibration = Calibration(*map(Scorer, weights))
-            model = Model(prior, (covered, bare), onnx, calibration, provenance)
+            model = Model(prior, (covered, bare), onnx, calibration, provenance, densities)
             _ = model.network  # so that a damaged one is named now, not blamed on an image
             return model
     except (

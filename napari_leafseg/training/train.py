@@ -4,18 +4,20 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.io.models import default_model
-from napari_leafseg.leaves import Annotation, Method
+from napari_leafseg.leaves import Annotation, Method, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress, silent, stage
 from napari_leafseg.rosette.labelled import LabelledPlant, plants_in_labels
 from napari_leafseg.rosette.plants import survey
 from napari_leafseg.training import tuning
+from napari_leafseg.training.densities import learn_densities
 from napari_leafseg.training.graph import TrainableNetwork
 from napari_leafseg.training.lessons import lessons_of
 from napari_leafseg.training.numpy_network import NumpyNetwork
@@ -29,7 +31,7 @@ THOROUGH_SECONDS = 19.5 * 60
 def train(
     annotations: Sequence[Annotation],
     *,
-    method: Method | str = Method.FULL,
+    method: Method | TrackMethod | str = Method.FULL,
     thorough: bool = False,
     minutes: float | None = None,
     start: Model | None = None,
@@ -37,13 +39,30 @@ def train(
 ) -> Model:
     """Return `start`, by default the shipped model, adapted to `annotations`.
 
-    Both methods learn the shape prior. The full one also fine-tunes the evidence network: quickly
-    in NumPy, or with `thorough` in PyTorch. `minutes` replaces the time limit of either.
+    `probabilistic-snake` learns the snakes' densities alone. The other methods learn the shape
+    prior, and the densities if there are images. The full one also fine-tunes the evidence network:
+    quickly in NumPy, or with `thorough` in PyTorch. `minutes` replaces the time limit of either.
     """
-    began, full = time.monotonic(), Method(method) is Method.FULL
+    if method == TrackMethod.CLASSICAL_SNAKE:
+        raise LeafsegError("The classical snake learns nothing. Train the probabilistic snake.")
+    snake = method == TrackMethod.PROBABILISTIC_SNAKE
+    began, full = time.monotonic(), not snake and Method(method) is Method.FULL
     annotations = [annotation for annotation in annotations if annotation.labels.any()]
-    _check(annotations, full, thorough, minutes)
+    _check(annotations, str(method), thorough, minutes)
     start = start or default_model()
+    provenance: dict[str, Any] = {
+        "name": "trained",
+        "method": str(method),
+        "images": [annotation.name for annotation in annotations],
+        "start": start.provenance,
+    }
+    densities = learn_densities(annotations, progress if snake else stage(progress, 0, 0))
+    if snake and densities is None:
+        raise LeafsegError("The labelled leaves are too small to learn from. Label a larger one.")
+    start = replace(start, provenance=provenance, densities=densities or start.densities)
+    if snake:
+        progress(1.0)
+        return start
     seconds = 60 * minutes if minutes else THOROUGH_SECONDS if thorough else QUICK_SECONDS
     share = 1.0 if not full else 0.02 if thorough else 0.15
     plants, chains, lessons = list[LabelledPlant](), [], []
@@ -53,15 +72,8 @@ def train(
         plants += found
         chains += chains_of(annotation, found)
         lessons += lessons_of(annotation, found, start.network) if full else []
-    provenance = {
-        "name": "trained",
-        "method": str(Method(method)),
-        "images": [annotation.name for annotation in annotations],
-        "plants": len(plants),
-        "leaves": len(chains),
-        "start": start.provenance,
-    }
-    model = replace(start, rates=rates_of(plants), provenance=provenance)
+    provenance |= {"plants": len(plants), "leaves": len(chains)}
+    model = replace(start, rates=rates_of(plants))
     if chains or not full:
         prior = learn_shapes(chains, start.prior, stage(progress, 0.5 * share, share))
         model = replace(model, prior=prior)
@@ -77,23 +89,23 @@ def train(
 
 
 def _check(
-    annotations: list[Annotation], full: bool, thorough: bool, minutes: float | None
+    annotations: list[Annotation], method: str, thorough: bool, minutes: float | None
 ) -> None:
     if not annotations:
         raise LeafsegError("There is nothing to learn from: no leaf is labelled.")
     if minutes is not None and not minutes > 0:
         raise LeafsegError("The time limit must be more than 0 minutes.")
-    if thorough and not full:
-        raise LeafsegError("Thorough training is for the full method; mask-only has no network.")
+    if thorough and method != Method.FULL:
+        raise LeafsegError(f"Thorough training is for the full method; {method} has no network.")
     if thorough and not find_spec("torch"):
         raise LeafsegError(
             "Thorough training needs PyTorch. In the napari-leafseg folder, run "
             'pip install ".[thorough]", or use quick training.'
         )
-    for annotation in annotations if full else ():
-        if annotation.image is None:
-            raise LeafsegError(f"{annotation.name} has no image, which the full method needs.")
-        if annotation.image.shape[:2] != annotation.labels.shape:
+    for annotation in annotations:
+        if annotation.image is None and method != Method.MASK_ONLY:
+            raise LeafsegError(f"{annotation.name} has no image, which the {method} method needs.")
+        if annotation.image is not None and annotation.image.shape[:2] != annotation.labels.shape:
             raise LeafsegError(f"The labels of {annotation.name} differ from its image in size.")
 
 
