@@ -1,0 +1,181 @@
+"""Share a plant's pixels among its known leaves, and propose new ones for the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.optimize import linear_sum_assignment
+from skimage.segmentation import watershed
+
+from napari_leafseg.geometry import Region, regions_of
+from napari_leafseg.rosette.fragments import Fragments
+from napari_leafseg.tracking.tracks import dice, warped
+
+PLACE = 1.0
+LIKENESS = 0.5
+AGREEMENT = 3.0
+SOFTNESS = 0.2
+NEW_CONFIDENCE = 0.15
+NEW_BONUS = 1.0
+MOVE_DICE = 0.7
+HIDDEN = 1.5
+FLOOR = -3.0
+POWER = 3
+MATCH = 0.3
+SHADE = 0.5
+UNPROVEN = 0.0
+PART = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """Where a known leaf is expected, on the coarse grid of the evidence."""
+
+    pixels: Region
+    hidden: bool
+    proven: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    labels: np.ndarray
+    """On the fine grid: i + 1 for claim i, and further ids for new leaves."""
+    embeddings: np.ndarray
+    """Row i is the mean embedding of id i + 1."""
+    expected: list[Region]
+    """Where each was expected, on the fine grid."""
+
+
+def assign(
+    fragments: Fragments,
+    shades: np.ndarray,
+    single: np.ndarray,
+    confidence: np.ndarray,
+    claims: list[Claim],
+    centre: np.ndarray,
+) -> Shares:
+    """Give each pixel to the leaf that lay there, looks like it, and fits the frame's own leaves.
+
+    `single` has the leaves that the frame alone shows, and `confidence` is theirs, from id 1.
+    """
+    coarse, embedding = single[::2, ::2], fragments.evidence.embedding
+    groups = regions_of(coarse)
+    bids = _bids(claims, groups, confidence, centre / 2)
+    best, winner = np.full(coarse.shape, FLOOR), np.zeros(coarse.shape, np.int32)
+    trust = (fragments.height[::2, ::2] + 0.02) * (coarse > 0)
+    means = np.zeros((len(bids), len(embedding)))
+    for index, bid in enumerate(bids):
+        size = np.sqrt(bid.pixels.area)
+        reach = int(0.6 * size) + 3
+        spans = (bid.pixels | groups.get(bid.group, Region.empty())).slices
+        rows, columns = (
+            slice(min(max(span.start - reach, 0), side), min(max(span.stop + reach, 0), side))
+            for span, side in zip(spans, coarse.shape, strict=True)
+        )
+        box = rows, columns
+        inside = bid.pixels.within(box)
+        if not (trust[box] * inside).any():
+            continue
+        inset = ndimage.distance_transform_edt(inside)
+        depth = inset - ndimage.distance_transform_edt(~inside)
+        weights = trust[box] * inset
+        means[index], unlike = _unlikeness(embedding[:, rows, columns], weights)
+        other_shade = _unlikeness(shades[:, rows, columns], weights**2)[1].clip(max=2)
+        score = PLACE * np.tanh(depth / (SOFTNESS * size + 0.5)) - LIKENESS * unlike
+        score += bid.bonus * (coarse[box] == bid.group) - bid.handicap - SHADE * other_shade
+        wins = score > best[box]
+        best[box][wins], winner[box][wins] = score[wins], index + 1
+    expected = [
+        Region((2 * row, 2 * column), bid.pixels.mask.repeat(2, 0).repeat(2, 1))
+        for bid in bids
+        for row, column in [bid.pixels.origin]
+    ]
+    return Shares(_sharpened(winner, fragments, single > 0), means, expected)
+
+
+@dataclass(frozen=True, eq=False)
+class _Bid:
+    pixels: Region
+    group: int = 0
+    bonus: float = 0.0
+    """What it gains on the pixels of that group."""
+    handicap: float = 0.0
+
+
+def _unlikeness(layers: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the weighted mean of (channels, H, W) `layers`, and each pixel's distance from it."""
+    mean = (layers * weights).sum((1, 2)) / weights.sum()
+    return mean, np.linalg.norm(layers - mean[:, None, None].astype(np.float32), axis=0)
+
+
+def _bids(
+    claims: list[Claim], groups: dict[int, Region], confidence: np.ndarray, centre: np.ndarray
+) -> list[_Bid]:
+    """Return one for each claim, and then one for each group that may be a new leaf."""
+    expected, matches = _match(claims, groups, centre)
+    bids = []
+    for claim, pixels, (j, fit) in zip(claims, expected, matches, strict=True):
+        handicap = HIDDEN * (claim.hidden and not j) + UNPROVEN * (not claim.proven)
+        bonus = AGREEMENT * confidence[j - 1] * fit**POWER
+        bids.append(_Bid(pixels, j, bonus, handicap))
+    proven = [pixels for claim, pixels in zip(claims, expected, strict=True) if claim.proven and not claim.hidden]
+    for j, group in groups.items():
+        if confidence[j - 1] < NEW_CONFIDENCE or j in dict(matches):
+            continue
+        # A new leaf may cover an old one's stalk, but half of an old blade is no new leaf.
+        if any((group & old).area > max(0.6 * group.area, PART * old.area) for old in proven):
+            continue
+        bids.append(_Bid(group, j, NEW_BONUS * (confidence[j - 1] - 0.5)))
+    return bids
+
+
+def _match(
+    claims: list[Claim], groups: dict[int, Region], centre: np.ndarray
+) -> tuple[list[Region], list[tuple[int, float]]]:
+    """Return where each leaf has moved to, and the group (or 0) that it is, with their Dice."""
+    ids, fits = list(groups), np.zeros((len(claims), len(groups)))
+    moved: dict[tuple[int, int], Region] = {}
+    places = [_place(groups[j], centre) for j in ids]
+    for row, claim in enumerate(claims):
+        if not claim.pixels.area:
+            continue
+        middle, size, angle = _place(claim.pixels, centre)
+        for column, (target, target_size, target_angle) in enumerate(places):
+            distance = np.hypot(*(target - middle)) / max(size, target_size)
+            if distance > 1.5:
+                continue
+            group = groups[ids[column]]
+            fits[row, column] = dice(claim.pixels, group)
+            if 0.75 < target_size / size < 1.8:
+                turn = np.angle(np.exp(1j * (target_angle - angle))).clip(-0.5, 0.5)
+                zoom = max(target_size / size, 0.93)
+                linear = zoom * np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
+                matrix = np.vstack([np.column_stack([linear, target - linear @ middle]), [0, 0, 1]])
+                shifted = warped(claim.pixels, matrix)
+                fit = dice(shifted, group)
+                likely = fit * np.exp(-0.5 * distance**2 - 0.5 * np.log(zoom) ** 2)
+                if fit > MOVE_DICE and likely > fits[row, column]:
+                    fits[row, column], moved[row, column] = likely, shifted
+    standing = np.array([(1 if c.proven else 0.7) * (0.8 if c.hidden else 1) for c in claims])
+    expected, matches = [claim.pixels for claim in claims], [(0, 0.0)] * len(claims)
+    worth = (fits - MATCH).clip(0) * standing[:, None]
+    for row, column in zip(*linear_sum_assignment(worth, maximize=True), strict=True):
+        if worth[row, column]:
+            expected[row] = moved.get((row, column), expected[row])
+            matches[row] = ids[column], dice(expected[row], groups[ids[column]])
+    return expected, matches
+
+
+def _place(region: Region, centre: np.ndarray) -> tuple[np.ndarray, float, float]:
+    middle = region.points.mean(0)
+    return middle, float(np.sqrt(region.area)), float(np.arctan2(*(middle - centre)))
+
+
+def _sharpened(coarse: np.ndarray, fragments: Fragments, mask: np.ndarray) -> np.ndarray:
+    """Double the resolution, and let edges between leaves settle on the evidence's borders."""
+    labels = coarse.repeat(2, 0).repeat(2, 1) * mask
+    rivals = ndimage.maximum_filter(labels, 5) != ndimage.minimum_filter(
+        np.where(labels, labels, labels.max() + 1), 5
+    )
+    seeds = np.where(rivals & (fragments.evidence.border > 0.2), 0, labels)
+    return watershed(fragments.evidence.border - fragments.height, seeds, mask=labels > 0)

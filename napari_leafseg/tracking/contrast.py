@@ -1,0 +1,63 @@
+"""Keep a plant visible in one-channel frames whose contrast fades or reverses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from napari_leafseg.evidence.window import resized
+
+GROUND_SIGMA = 0.12
+CLEAR = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Relief:
+    """A window of the frame, less the smooth ground that is thought to lie under the plant."""
+
+    values: np.ndarray
+    noise: float
+    """The ground's own spread in it."""
+
+
+def relief_of(values: np.ndarray, expected: np.ndarray, leaf_size: float) -> Relief:
+    """`expected` marks where the plant was, on the grid of the float32 `values`."""
+    step = max(1, int(leaf_size / 10))
+    small = [max(1, side // step) for side in values.shape]
+    coarse = resized(values, small)
+    away = ndimage.distance_transform_edt(resized(expected * np.float32(1), small) < 0.3)
+    weights = clear = (away > CLEAR * leaf_size / step + 0.5) * np.float32(1)
+    sigma = GROUND_SIGMA * leaf_size / step
+    for scale in 3, 1, 1:
+        ground = _filled(coarse, weights, scale * sigma)
+        noise = 1.48 * float(np.median(abs(coarse - ground)[clear > 0])) + 1e-9 if clear.any() else 1.0
+        # A leaf that has grown or moved into the clear is no ground.
+        weights = clear / (1 + ((coarse - ground) / (4 * noise)) ** 4)
+    relief = values - resized(ground.astype(np.float32), values.shape)
+    outside = relief[~expected]
+    return Relief(relief, 1.48 * float(np.median(abs(outside))) + 1e-9 if outside.size else 1.0)
+
+
+def _filled(values: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
+    """Smooth the weighted values, reaching farther where there are none near."""
+    both = np.stack([values * weights, weights])
+    total, weight = sum(
+        share * ndimage.gaussian_filter(both, scale * sigma, axes=(1, 2), mode="nearest")
+        for scale, share in ((1, 1.0), (3, 0.03), (9, 0.001))
+    )
+    return (total + 1e-9 * values.mean()) / (weight + 1e-9)
+
+
+def leaf_odds(relief: Relief, expected: np.ndarray) -> np.ndarray:
+    """Return the log ratio of each pixel's density on a leaf to that on the ground.
+
+    Both are learned in this frame, from where the leaves were. A leaf's level is local, since
+    one leaf may be warmer than the ground and the next one cooler.
+    """
+    levels = np.zeros(expected.max() + 1, np.float32)
+    ids = np.unique(expected[expected > 0])
+    levels[ids] = ndimage.median(relief.values, expected, ids)
+    nearest = ndimage.distance_transform_edt(expected == 0, return_distances=False, return_indices=True)
+    level = levels[expected[tuple(nearest)]]
+    spread = relief.noise**2 + (0.25 * level) ** 2
+    return ((relief.values - level / 2) * level / spread).clip(-6, 6)

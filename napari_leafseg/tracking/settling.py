@@ -1,0 +1,93 @@
+"""Decide, in the light of later frames, which tracks are leaves, and finish each frame."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from napari_leafseg.geometry import Region
+from napari_leafseg.leaves import DOUBTFUL_BELOW, Frame, Leaf, Plant, Tracked
+from napari_leafseg.rosette.full import depth_order
+from napari_leafseg.rosette.refit import fit_outline
+from napari_leafseg.shape.prior import ShapePrior
+from napari_leafseg.tracking.tracks import Rosette, Sighted, Track
+
+PROVING_FRAMES = 3
+SUPPORT = 0.5
+STRAY_SUPPORT = 0.75
+"""For a leaf that turns up away from the heart."""
+GROWTH = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A frame that waits for later ones."""
+
+    tracked: Tracked
+    """All of the result but its plants and leaves."""
+    plants: list[tuple[Rosette, np.ndarray, list[Sighted]]] = field(default_factory=list)
+    """Each with its centre in this frame."""
+
+
+def is_proven(track: Track, plant: Rosette, last: bool = False) -> bool:
+    """Tell whether a candidate has earned an id. After the `last` frame, no more proof can come."""
+    from_the_start = track.frames == plant.frames
+    if track.frames < PROVING_FRAMES and not (last and from_the_start):
+        return False
+    if not from_the_start and track.pixels.area < GROWTH * track.first_area:
+        return False
+    return track.support > (SUPPORT if track.expected else STRAY_SUPPORT)
+
+
+def finish(draft: Draft, prior: ShapePrior) -> Tracked:
+    """Return the frame with the tracks that have an id by now, each with its whole outline."""
+    shape, plants, leaves = draft.tracked.frame.shape, [], []
+    if not draft.plants:
+        return draft.tracked
+    ceiling = 1.0 if draft.tracked.transform is not None else 0.9 * DOUBTFUL_BELOW
+    taken = np.zeros(shape, bool)
+    for rosette, centre, sighted in draft.plants:
+        pixels = _pixels_by_track(sighted, taken)
+        if not pixels:
+            continue
+        plants.append(Plant(rosette.id, (float(centre[0]), float(centre[1]))))
+        tracks = sorted(pixels, key=lambda track: -pixels[track].area)
+        fits = [fit_outline(pixels[track], centre, prior, list(pixels.values())) for track in tracks]
+        depths = _depths([outline for outline, _ in fits], [pixels[track] for track in tracks])
+        sureness = {seen.track: _confidence(seen) for seen in sighted}
+        for track, (outline, landmarks), depth in zip(tracks, fits, depths, strict=True):
+            confidence = min(sureness[track], ceiling)
+            leaves.append(
+                Leaf(track.id, rosette.id, outline, landmarks, pixels[track], float(depth), confidence)
+            )
+    leaves.sort(key=lambda leaf: leaf.id)
+    return replace(draft.tracked, frame=Frame(shape, tuple(plants), tuple(leaves)))
+
+
+def _pixels_by_track(sighted: list[Sighted], taken: np.ndarray) -> dict[Track, Region]:
+    """Give candidates' pixels to their hosts, and leave out what another plant has `taken`."""
+    pixels: dict[Track, Region] = {}
+    hosts = {seen.track: seen.host for seen in sighted}
+    for seen in sighted:
+        owner: Track | None = seen.track
+        for _ in range(2):
+            owner = owner if owner is None or owner.id else hosts[owner]
+            owner = owner if owner in hosts else None
+        free = seen.pixels.mask & ~taken[seen.pixels.slices]
+        if owner is not None and owner.id and free.sum() > 0.5 * seen.pixels.area:
+            taken[seen.pixels.slices] |= free
+            pixels[owner] = pixels.get(owner, Region.empty()) | Region.from_mask(free, seen.pixels.origin)
+    return pixels
+
+
+def _depths(outlines: list[np.ndarray], pixels: list[Region]) -> np.ndarray:
+    corner = np.min([region.origin for region in pixels], 0)
+    ends = np.max([np.add(region.origin, region.mask.shape) for region in pixels], 0)
+    labels = np.zeros(ends - corner, np.int32)
+    for index, region in enumerate(pixels, start=1):
+        labels[tuple((region.points - corner).T)] = index
+    return depth_order([outline - corner for outline in outlines], labels)
+
+
+def _confidence(seen: Sighted) -> float:
+    """Either the frame alone or the frame before can vouch for a leaf."""
+    return 1 - (1 - seen.support) * (1 - 0.8 * seen.steadiness**4)

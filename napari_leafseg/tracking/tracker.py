@@ -1,0 +1,162 @@
+"""The full method over time: link each frame to its series, and follow every plant through it."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count, islice
+
+import numpy as np
+from scipy import ndimage
+
+from napari_leafseg.evidence.channels import as_rgb8
+from napari_leafseg.geometry import project
+from napari_leafseg.leaves import Frame, Tracked
+from napari_leafseg.model import Model
+from napari_leafseg.rosette.closeup import look_closely
+from napari_leafseg.rosette.plants import reading_order, survey
+from napari_leafseg.rosette.presence import is_plant
+from napari_leafseg.rosette.segment import segment
+from napari_leafseg.tracking import registration
+from napari_leafseg.tracking.following import follow
+from napari_leafseg.tracking.settling import Draft, finish, is_proven
+from napari_leafseg.tracking.tracks import Rosette, Track
+
+LAG = 12
+"""How many later frames may settle a frame."""
+_SURVEY_EVERY = 12
+_PLACEMENTS_TRIED = 4
+_SAME_PLANTS = 0.55  # the share of the earlier leaves' pixels that must lie on leaves again
+
+BLANK = "The frame is too dark or too even to show leaves."
+UNMATCHED = "The frame does not match its series, so its leaves are not linked to earlier ones."
+
+
+@dataclass(eq=False)
+class _Scene:
+    """Frames that were registered to each other, and the plants in them."""
+
+    view: registration.View
+    transform: np.ndarray | None
+    plants: list[Rosette] = field(default_factory=list)
+    frames: int = 0
+
+
+class Tracker:
+    def __init__(self, model: Model, start: Frame | None, references: Sequence[np.ndarray]) -> None:
+        self._model, self._start, self._references = model, start, references
+        self._series: _Scene | None = None
+        self._stray: _Scene | None = None
+        known = start or Frame((0, 0))
+        self._leaf_ids = count(max((leaf.id for leaf in known.leaves), default=0) + 1)
+        self._plant_ids = count(max((plant.id for plant in known.plants), default=0) + 1)
+
+    def run(self, images: Iterable[np.ndarray | None]) -> Iterator[Tracked]:
+        drafts: deque[Draft] = deque()
+        for image in images:
+            drafts.append(self._step(image))
+            if len(drafts) > LAG:
+                yield finish(drafts.popleft(), self._model.prior)
+        if self._series:
+            self._promote(self._series, last=True)
+        while drafts:
+            yield finish(drafts.popleft(), self._model.prior)
+
+    def _step(self, image: np.ndarray | None) -> Draft:
+        if image is None:
+            return Draft(Tracked(Frame((0, 0)), None))
+        empty = Frame((image.shape[0], image.shape[1]))
+        if self._series is None and self._start is not None:
+            self._series = _Scene(registration.landmarks_of(image), np.eye(3), _rosettes(self._start), 1)
+            return Draft(Tracked(self._start))
+        if registration.is_blank(image):
+            return Draft(Tracked(empty, None, BLANK))
+        scene, pixels = self._scene_of(image), _working_pixels(image)
+        transform = scene.transform
+        references = [] if transform is None else [project(transform, p) for p in self._references]
+        if self._start is None or scene is self._stray:
+            if not scene.plants or scene.frames % _SURVEY_EVERY in (0, 2):
+                scene.plants += self._new_plants(as_rgb8(image), scene.plants)
+        scene.frames += 1
+        centres = np.array([plant.centre for plant in scene.plants])
+        draft = Draft(Tracked(empty, transform, UNMATCHED if transform is None else ""))
+        for index, plant in enumerate(scene.plants):
+            if (plant.corners[1] >= 0).all() and (plant.corners[0] < empty.shape).all():
+                sighted = follow(plant, pixels, np.delete(centres, index, 0), references, self._model)
+                draft.plants.append((plant, plant.centre, sighted))
+        self._promote(scene)
+        scene.plants = [plant for plant in scene.plants if plant.tracks]
+        return draft
+
+    def _scene_of(self, image: np.ndarray) -> _Scene:
+        """Return the scene that `image` continues, moved to its place, or else a new one."""
+        view = registration.landmarks_of(image)
+        for scene in filter(None, (self._series, self._stray)):
+            if (step := self._placement(scene, view, image)) is not None:
+                for plant in scene.plants:
+                    plant.moved(step)
+                scene.view = view
+                scene.transform = None if scene.transform is None else step @ scene.transform
+                return scene
+        if self._series is None or not (self._series.plants or self._references):
+            self._series = _Scene(view, np.eye(3))
+            return self._series
+        self._stray = _Scene(view, None)
+        return self._stray
+
+    def _placement(self, scene: _Scene, view: registration.View, image: np.ndarray) -> np.ndarray | None:
+        """Where the images alone leave doubt, let the leaves decide."""
+        doubtful = []
+        for matrix, sure in islice(registration.candidates(scene.view, view), _PLACEMENTS_TRIED):
+            if sure:
+                return matrix
+            doubtful.append(matrix)
+        leaves = [t.pixels.points for p in scene.plants for t in p.tracks if not t.unseen]
+        if not (doubtful and leaves):
+            return None
+        points, now = np.vstack(leaves), segment(image, self._model).labels() > 0
+        shares = [
+            ndimage.map_coordinates(now, project(matrix, points).T, order=0).mean()
+            for matrix in doubtful
+        ]
+        return doubtful[int(np.argmax(shares))] if max(shares) > _SAME_PLANTS else None
+
+    def _new_plants(self, rgb: np.ndarray, known: list[Rosette]) -> list[Rosette]:
+        network, sightings = self._model.network, survey(self._model.network, rgb)
+        centres, new = np.array([sighting.centre for sighting in sightings]), []
+        for index, sighting in enumerate(sightings):
+            if any(np.hypot(*(p.centre - sighting.centre)) < 0.55 * p.diameter for p in known):
+                continue
+            closeup = look_closely(network, rgb, sighting, np.delete(centres, index, 0))
+            if is_plant(closeup, self._model.calibration):
+                centre = closeup.window.to_image(closeup.centre)
+                new.append(Rosette(centre, sighting.corners, sighting.leaf_size))
+        return [new[index] for index in reading_order([plant.centre for plant in new])]
+
+    def _promote(self, scene: _Scene, last: bool = False) -> None:
+        for plant in scene.plants:
+            for track in sorted(plant.tracks, key=lambda track: -track.pixels.area):
+                if not track.id and is_proven(track, plant, last):
+                    track.id, plant.id = next(self._leaf_ids), plant.id or next(self._plant_ids)
+
+
+def _rosettes(start: Frame) -> list[Rosette]:
+    rosettes = []
+    for plant in start.plants:
+        own = [leaf for leaf in start.leaves if leaf.plant == plant.id and leaf.pixels.area]
+        tracks = [Track(leaf.pixels, leaf.id, frames=1, support=1.0) for leaf in own]
+        centre = np.array(plant.centre)
+        rosettes.append(Rosette(centre, np.array([centre, centre]), 1.0, plant.id, tracks, 1))
+        rosettes[-1].measure()
+    return [rosette for rosette in rosettes if rosette.tracks]
+
+
+def _working_pixels(image: np.ndarray) -> np.ndarray:
+    """Return colour as uint8, and one channel as float32 with a ground where it had none."""
+    if image.ndim == 3 and image.shape[2] >= 3 and np.ptp(image[::8, ::8, :3], axis=2).any():
+        return as_rgb8(image)
+    values = np.atleast_3d(image)[..., 0].astype(np.float32)
+    known = np.isfinite(values)
+    if not known.all():
+        low, high = np.percentile(values[known], [1, 99])
+        values[~known] = low - (high - low) - 1e-3
+    return values

@@ -1,0 +1,123 @@
+"""What is remembered of each plant and leaf from frame to frame."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import ndimage
+
+from napari_leafseg.geometry import Region, project
+
+_MEMORY = 0.25  # the weight of the newest frame
+_CANDIDATE_PATIENCE = 2
+PATIENCE = 60
+"""A leaf that is not seen for this many frames has died."""
+
+
+@dataclass(eq=False)
+class Track:
+    """One leaf over time. It is a candidate, and has no id, until several frames bear it out."""
+
+    pixels: Region
+    """Where it was last seen, carried into the present frame."""
+    id: int = 0
+    unseen: int = 0
+    """Frames since then."""
+    frames: int = 0
+    """Frames in which it was seen."""
+    support: float = 0.0
+    """How well the last frames, each taken alone, agreed that it is one leaf: 0 to 1."""
+    first_area: int = 0
+    expected: bool = False
+    """Whether it appeared at the heart, as new leaves do, or was there from the start."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighted:
+    """A track in one frame, before it is known whether the track is real."""
+
+    track: Track
+    pixels: Region
+    support: float
+    steadiness: float
+    """Its Dice with where it was expected."""
+    host: Track | None
+    """Whose pixels these are if it is not real."""
+
+
+@dataclass(eq=False)
+class Rosette:
+    centre: np.ndarray
+    corners: np.ndarray
+    """(2, 2): its lowest and its highest row and column."""
+    leaf_size: float
+    id: int = 0
+    tracks: list[Track] = field(default_factory=list)
+    frames: int = 0
+
+    @property
+    def diameter(self) -> float:
+        return float(np.ptp(self.corners, axis=0).max()) + 1
+
+    def update(self, sighted: list[Sighted]) -> None:
+        """Take in one frame."""
+        self.frames += 1
+        for track in self.tracks:
+            track.unseen += 1
+        for seen in sighted:
+            track = seen.track
+            track.pixels, track.unseen, track.frames = seen.pixels, 0, track.frames + 1
+            track.first_area = track.first_area or seen.pixels.area
+            track.support += max(_MEMORY, 1 / track.frames) * (seen.support - track.support)
+        for track in self.tracks:
+            track.support *= 1 - _MEMORY * bool(track.unseen)
+        self.tracks = [
+            track
+            for track in self.tracks
+            if track.frames and track.unseen < (PATIENCE if track.id else _CANDIDATE_PATIENCE)
+        ]
+        self.measure()
+
+    def moved(self, matrix: np.ndarray) -> None:
+        """Carry it into the next frame."""
+        if np.array_equal(matrix, np.eye(3)):
+            return
+        before, corners = np.ptp(self.corners, axis=0), project(matrix, _box(self.corners))
+        self.leaf_size *= np.hypot(*(corners[-1] - corners[0])) / max(np.hypot(*before), 1)
+        self.centre = project(matrix, self.centre[None])[0]
+        for track in self.tracks:
+            track.pixels = warped(track.pixels, matrix)
+        self.corners = np.array([corners.min(0), corners.max(0)])
+        self.measure()
+
+    def measure(self) -> None:
+        """Take its extent from its leaves."""
+        leaves = [track.pixels for track in self.tracks if track.pixels.area and track.unseen < 3]
+        if leaves:
+            points = np.vstack([self.centre, *(_box(_corners(leaf)) for leaf in leaves)])
+            areas = np.array([leaf.area for leaf in leaves])
+            self.corners = np.array([points.min(0), points.max(0)])
+            self.leaf_size = float(np.sqrt(np.average(areas, weights=areas)))
+
+
+def dice(a: Region, b: Region) -> float:
+    return 2 * np.count_nonzero(a.mask & b.within(a.slices)) / max(a.area + b.area, 1)
+
+
+def warped(region: Region, matrix: np.ndarray) -> Region:
+    """Return the pixels that a projective `matrix` takes `region` to. They may be off the image."""
+    if not region.area:
+        return region
+    corners = project(matrix, _box(_corners(region) + np.array([[-1], [1]])))
+    low, high = np.floor(corners.min(0)).astype(int), np.ceil(corners.max(0)).astype(int)
+    targets = np.indices(high - low + 1).reshape(2, -1).T + low
+    sources = project(np.linalg.inv(matrix), targets) - region.origin
+    share = ndimage.map_coordinates(region.mask * 1.0, sources.T, order=1, mode="grid-constant")
+    return Region.from_mask(share.reshape(high - low + 1) >= 0.5, (low[0], low[1]))
+
+
+def _corners(region: Region) -> np.ndarray:
+    return np.array([region.origin, np.add(region.origin, region.mask.shape) - 1])
+
+
+def _box(corners: np.ndarray) -> np.ndarray:
+    return np.array([(row, column) for row in corners[:, 0] for column in corners[:, 1]], float)
