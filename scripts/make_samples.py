@@ -5,9 +5,11 @@ The seeds were chosen by eye: look at the images again after changing the simula
 
 from pathlib import Path
 
+import numpy as np
+import tifffile
 from PIL import Image
 
-from napari_leafseg.simulate import simulate_plant, simulate_tray
+from napari_leafseg.simulate import simulate_plant, simulate_sequence, simulate_tray
 
 FOLDER = Path(__file__).resolve().parent.parent / "sample_data"
 
@@ -32,6 +34,20 @@ def main() -> None:
     Image.fromarray(rosette.labels).save(FOLDER / "rosette_labels.png", optimize=True)
     Image.fromarray(tray.image).save(FOLDER / "tray.jpg", quality=92)
     Image.fromarray(tray.labels).save(FOLDER / "tray_labels.png", optimize=True)
+    write_thermal_day()
+
+
+def write_thermal_day() -> None:
+    day = simulate_sequence(
+        3, frames=24, size=192, thermal=True, diameter=165, leaf_count=8, growth=1.2, hours=(9, 32)
+    )[:]
+    stacks = {
+        # Steps of 1/128 K are far under the noise, and compress well.
+        "thermal.tif": np.round(np.array([frame.image for frame in day]) * 128) / 128,
+        "thermal_labels.tif": np.array([frame.labels for frame in day]),
+    }
+    for name, stack in stacks.items():
+        tifffile.imwrite(FOLDER / name, stack, compression="zlib", metadata={"axes": "TYX"})
 
 
 if __name__ == "__main__":

@@ -14,3 +14,13 @@ def sample_image(key: str) -> Path:
 def sample_labels(key: str) -> Path:
     """Return the path of the true label image of the sample `key`."""
     return sample_image(key).with_name(f"{key}_labels.png")
+
+
+def sample_sequence() -> Path:
+    """Return the path of the thermal time-lapse: a float32 TIFF stack in °C, one frame an hour."""
+    return sample_image("rosette").with_name("thermal.tif")
+
+
+def sample_sequence_labels() -> Path:
+    """Return the path of the thermal time-lapse's true labels, whose ids hold over time."""
+    return sample_sequence().with_name("thermal_labels.tif")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 from numpy.random import Generator
@@ -47,13 +48,18 @@ class Life:
             above, (its_size, its_turn) = self.shelter.shape, self.shelter._size_and_turn(time)
             hidden = min(max((0.3 - abs(time - 0.5)) / 0.22, 0), 1)
             turn += hidden * (_turn_between(self.shape, above) + its_turn - turn)
-            size += hidden * min(0.8 * its_size * above.length / self.shape.length - size, 0)
+            size += hidden * (0.98 * its_size * above.length / self.shape.length - size)
         return size, turn
 
 
 def _turn_between(leaf: LeafShape, other: LeafShape) -> float:
     """Degrees anticlockwise; a leaf's own angle runs clockwise."""
     return math.degrees(math.remainder(leaf.angle - other.angle, 2 * math.pi))
+
+
+def _effort_to_hide(leaf: LeafShape, above: LeafShape) -> float:
+    """Least for a near neighbour that is a little longer."""
+    return abs(_turn_between(leaf, above)) / 90 + abs(math.log(1.1 * leaf.length / above.length))
 
 
 def draw_lives(
@@ -84,11 +90,13 @@ def draw_lives(
             born=0.1 + 0.6 * (rank - first + 0.5) / births if rank >= first else None,
             dies=0.4 + 0.5 * (rank + 0.5) / deaths if rank < deaths else math.inf,
         )
-    lasting = oldest_first[deaths:first]
-    hiding = sorted(lasting, key=lambda leaf: leaf.length * leaf.half_width)[:hidden]
-    shelters = [leaf for leaf in lasting if leaf not in hiding]
-    for leaf in hiding:
-        above = min(shelters, key=lambda top: abs(_turn_between(leaf, top)) / top.length**2)
+    lasting, hiding = oldest_first[deaths:first], set()
+    for _ in range(hidden):
+        shelters = {life.shelter.shape for life in lives.values() if life.shelter}
+        pairs = [pair for pair in permutations(lasting, 2) if pair[0] not in shelters]
+        leaf, above = min(pairs, key=lambda pair: _effort_to_hide(*pair))
+        lasting.remove(leaf)
+        hiding.add(leaf)
         # It takes its shelter's outline, so that it can vanish under it altogether.
         shape = replace(above, angle=leaf.angle, length=leaf.length)
         lives[leaf] = replace(lives[leaf], shape=shape, shelter=lives[above])

@@ -198,7 +198,7 @@ def simulate_sequence(
     grid = (1, plants) if isinstance(plants, int) else plants
     _require_at_least(1, frames=frames, plants=min(grid), growth=growth)
     _require_at_least(0, births=births, deaths=deaths, hidden=hidden, sway=sway, shake=shake)
-    _require_at_least(deaths + hidden + 1, leaf_count=leaf_count)
+    _require_at_least(deaths + max(2 * hidden, 1), leaf_count=leaf_count)
     pitch = min(shape[0] / grid[0], shape[1] / grid[1])
     _require_at_least(8, size=pitch, diameter=diameter)
     if references and not thermal:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_leafseg.tracking.sweep import apart, fits_better_elsewhere, rough_placings
+from napari_leafseg.tracking.sweep import apart, fits_as_well_elsewhere, rough_placings
 from napari_leafseg.tracking.tiles import PROJECTIVE, SHIFT, SIMILARITY, Tiles, match_tiles
 from napari_leafseg.tracking.views import FINEST, View, is_blank, landmarks_of
 
@@ -17,6 +17,7 @@ __all__ = ["View", "candidates", "is_blank", "landmarks_of", "register"]
 
 _COARSE, _MIDDLE = 64, 128  # sides of the levels, in pixels
 _TRIED, _POLISHED = 10, 3  # rough placings
+_POOR = 0.35  # a likeness that unrelated scenes reach
 _SAME = 0.08  # maps that are `apart` by less than this are one answer
 
 
@@ -26,6 +27,10 @@ class _Placing:
     likeness: float  # at the coarse and middle sizes
     pinned: float  # how many of the finest tiles lie just where the map puts them
     rigid: bool  # they are too many and too far apart to be leaves that moved alike
+
+    @property
+    def merit(self) -> float:
+        return self.likeness + 0.3 * self.rigid * self.pinned / (self.pinned + 20)
 
 
 def register(before: View, after: View) -> np.ndarray | None:
@@ -41,29 +46,55 @@ def candidates(before: View, after: View) -> Iterator[tuple[np.ndarray, bool]]:
     identity is always among them if the sizes are within a tenth of each other.
     """
     near = bool(np.allclose(before.shape, after.shape, rtol=0.1))
-    unmoved = near and _is_unmoved(before, after)
-    if unmoved:
-        yield np.eye(3), True
-    placings = _search(before, after, near)
-    sure = not unmoved and _is_sure(placings)
-    identity_given = unmoved
-    for placing in placings:
-        is_identity = np.array_equal(placing.matrix, np.eye(3))
-        if not (is_identity and identity_given):
-            yield placing.matrix, sure
-        identity_given, sure = identity_given or is_identity, False
-    if near and not identity_given:
+    given: list[np.ndarray] = []
+    for matrix, sure in _proposals(before, after, near):
+        if _is_new(before, matrix, given):
+            yield matrix, sure
+            given.append(matrix)
+    if near and not any(np.array_equal(matrix, np.eye(3)) for matrix in given):
         yield np.eye(3), False
+
+
+def _proposals(before: View, after: View, near: bool) -> Iterator[tuple[np.ndarray, bool]]:
+    """The cheapest come first, and may come again."""
+    settled = near and _is_unmoved(before, after)
+    if settled:
+        yield np.eye(3), True
+    starts = [_roughly_refined(before, after, np.eye(3))] if near else []
+    if starts and not settled and (bump := _plain_bump(before, after, starts[0])) is not None:
+        settled = True
+        yield bump, True
+    placings = _search(before, after, starts, near)
+    sure = not settled and _is_sure(placings)
+    if near and not (settled or sure) and placings[0].likeness < _POOR:
+        yield np.eye(3), False
+    for placing in placings:
+        yield placing.matrix, sure and placing is placings[0]
+
+
+def _plain_bump(before: View, after: View, rough: np.ndarray) -> np.ndarray | None:
+    """The exact map near `rough`, if it is too good to need a search."""
+    if _likeness(before, after, rough) < 0.6:
+        return None
+    placing = _polished(before, after, rough, True)
+    if placing.rigid and not fits_as_well_elsewhere(before, after, placing.matrix, _COARSE):
+        return placing.matrix
+    return None
+
+
+def _roughly_refined(before: View, after: View, matrix: np.ndarray) -> np.ndarray:
+    sides = [_COARSE, _COARSE, _MIDDLE]
+    return _refined(before, after, matrix, sides, SHIFT, SIMILARITY, PROJECTIVE)
 
 
 def _is_unmoved(before: View, after: View) -> bool:
     coarse = match_tiles(before, after, np.eye(3), _COARSE, 1)
-    if min(coarse.likeness, coarse.central_likeness) < 0.5:
+    if coarse.likeness < 0.5 or coarse.central_likeness < 0.35:
         return False
     if coarse.support().sum() < 0.2 * coarse.weights.sum():
         return False
     # A grid of pots looks much the same turned round, or moved along by one pot.
-    if coarse.likeness < 0.95 and fits_better_elsewhere(before, after, _COARSE):
+    if fits_as_well_elsewhere(before, after, np.eye(3), _COARSE):
         return False
     return not _has_slipped(match_tiles(before, after, np.eye(3), FINEST, 2)) and not (
         coarse.support().sum() < 0.4 * coarse.weights.sum() and _has_slipped(coarse)
@@ -78,19 +109,29 @@ def _has_slipped(tiles: Tiles) -> bool:
     return bool(tiles.correction(SIMILARITY)[1].sum() > max(1.6 * stayed + 2, 0.35 * matched))
 
 
-def _search(before: View, after: View, near: bool) -> list[_Placing]:
+def _search(before: View, after: View, starts: list[np.ndarray], near: bool) -> list[_Placing]:
     """Different answers, the best first."""
-    roughs = [
-        _refined(before, after, matrix, [_COARSE, _COARSE, _MIDDLE], SHIFT, SIMILARITY, PROJECTIVE)
-        for matrix in [np.eye(3)] * near + rough_placings(before, after, _TRIED)
-    ]
-    roughs.sort(key=lambda matrix: -_likeness(before, after, matrix))
-    distinct: list[np.ndarray] = []
-    for matrix in roughs:
-        if all(apart(before, matrix, other) > _SAME for other in distinct):
-            distinct.append(matrix)
-    placings = [_polished(before, after, matrix, near) for matrix in distinct[:_POLISHED]]
-    return sorted(placings, key=lambda placing: -placing.likeness)
+    swept = rough_placings(before, after, _TRIED)
+    roughs = starts + [_roughly_refined(before, after, matrix) for matrix in swept]
+    roughs.sort(key=lambda matrix: _oddness(matrix, near) - _likeness(before, after, matrix))
+    placings: list[_Placing] = []
+    tried: list[np.ndarray] = []
+    for rough in roughs:
+        if len(placings) < _POLISHED and _is_new(before, rough, tried):
+            placing = _polished(before, after, rough, near)
+            if _is_new(before, placing.matrix, [other.matrix for other in placings]):
+                placings.append(placing)
+            tried += [rough, placing.matrix]
+    return sorted(placings, key=lambda placing: _oddness(placing.matrix, near) - placing.merit)
+
+
+def _oddness(matrix: np.ndarray, near: bool) -> float:
+    """What a zoom must gain in likeness: one plant, enlarged, looks much like any other."""
+    return 0.1 * near * abs(float(np.linalg.slogdet(matrix[:2, :2])[1]))
+
+
+def _is_new(view: View, matrix: np.ndarray, others: list[np.ndarray]) -> bool:
+    return all(apart(view, matrix, other) > _SAME for other in others)
 
 
 def _polished(before: View, after: View, rough: np.ndarray, near: bool) -> _Placing:
@@ -107,12 +148,16 @@ def _polished(before: View, after: View, rough: np.ndarray, near: bool) -> _Plac
         return free
     for simpler in np.eye(3), _refined(before, after, shift, [_COARSE, _MIDDLE, FINEST], SHIFT):
         simple = _judged(before, after, simpler)
-        if free.rigid:
-            if simple.pinned > 0.85 * free.pinned:
-                return simple
-        elif simple.likeness > 0.75 * free.likeness and simple.pinned > 0.3 * free.pinned - 1:
-            return simple
+        if _does_as_well(simple, free):
+            slight = not simple.rigid and apart(before, simpler, np.eye(3)) < 0.01
+            return _judged(before, after, np.eye(3)) if slight else simple
     return free
+
+
+def _does_as_well(simple: _Placing, free: _Placing) -> bool:
+    if free.rigid:
+        return simple.pinned > 0.85 * free.pinned
+    return simple.likeness > 0.75 * free.likeness and simple.pinned > 0.3 * free.pinned - 1
 
 
 def _refined(
@@ -146,6 +191,8 @@ def _is_sure(placings: list[_Placing]) -> bool:
     best, *others = placings
     likeness = max((other.likeness for other in others), default=0)
     pinned = max((other.pinned for other in others), default=0)
-    if best.rigid and best.likeness > 0.2 and best.pinned > 2 * pinned + 10:
+    if best.rigid and best.likeness > 0.2 and best.pinned > 2 * pinned + 6:
         return True
-    return best.likeness > max(0.35, likeness + 0.15)
+    if best.rigid and best.pinned > 1.5 * pinned and 1 - best.likeness < 0.5 * (1 - likeness):
+        return True
+    return best.likeness > max(_POOR, likeness + 0.2)

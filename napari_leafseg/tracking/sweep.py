@@ -51,12 +51,16 @@ def rough_placings(before: View, after: View, count: int) -> list[np.ndarray]:
     return kept
 
 
-def fits_better_elsewhere(before: View, after: View, side: int) -> bool:
-    """Whether a long shift or some quarter turns suit two views of one size better than none."""
-    ours, theirs = before.level(side).edges, after.level(side).edges
+def fits_as_well_elsewhere(before: View, after: View, matrix: np.ndarray, side: int) -> bool:
+    """Whether a long shift or some quarter turns suit two views nearly as well as `matrix`."""
+    first, second = before.level(side), after.level(side)
+    ours, between = first.edges, second.from_image @ matrix @ np.linalg.inv(first.from_image)
+    theirs = np.nan_to_num(second.seen_from(between, ours.shape))
     scores = _correlations(fft.fft2(ours, (_GRID, _GRID)).conj(), theirs)
-    near = np.arange(-3, 4)
-    return bool(scores.max() > scores[0][np.ix_(near, near)].max())
+    scores /= math.sqrt(np.vdot(ours, ours).real * np.vdot(theirs, theirs).real) + 1e-6
+    here, near = scores[0, 0, 0], np.arange(-5, 6)
+    scores[0][np.ix_(near, near)] = 0
+    return bool(1 - here > 0.75 * (1 - scores.max()) + 0.002)
 
 
 def _correlations(spectrum: np.ndarray, edges: np.ndarray) -> np.ndarray:

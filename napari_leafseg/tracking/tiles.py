@@ -91,11 +91,13 @@ def match_tiles(before: View, after: View, matrix: np.ndarray, side: int, reach:
     found, moves, sharpness, heights = _peaks(surfaces)
     middle, radius = np.subtract(shape, 1) / 2, max(shape) / 2
     centring = np.array([[1, 0, -middle[0]], [0, 1, -middle[1]], [0, 0, radius]]) / radius
+    places = (centres[found] - middle) / radius
+    outward = np.minimum(0.3 + np.hypot(*places.T), 1)  # plants, which move, are mostly central
     return Tiles(
-        (centres[found] - middle) / radius,
+        places,
         moves,
         sharpness,
-        np.minimum((heights - _MATCHED) / 0.3, 1),
+        np.minimum((heights - _MATCHED) / 0.3, 1) * outward,
         radius,
         centring @ first.from_image,
         _likeness(ours, theirs, 0.25),

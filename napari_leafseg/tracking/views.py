@@ -14,7 +14,7 @@ from skimage.transform import warp
 
 FINEST = 384  # pixels along the longer side
 _PADDING = 4  # the grey level up to which a photo's border is padding
-_FAINTEST = 0.08  # the share of the strong edges' slope under which an edge hardly counts
+_FAINTEST = 0.05  # the share of the strong edges' slope under which an edge hardly counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +77,12 @@ def is_blank(image: np.ndarray) -> bool:
     plane, finite = _planes(sample)[0], sample[np.isfinite(sample)]
     if not np.ptp(plane) or not np.ptp(finite.astype(np.float32)):
         return True
-    # Averaging over blocks removes noise, and leaves a scene.
-    noise = np.abs(np.diff(plane)).mean() if plane.shape[1] > 1 else 0.0
+    if min(plane.shape) < 3:
+        return True
+    noise = np.abs(np.diff(plane)).mean()
+    # The median of three drops hot pixels. Means of blocks then drop noise, and leave a scene.
+    above, below = plane[:-2], plane[2:]
+    plane = plane[1:-1].clip(np.minimum(above, below), np.maximum(above, below))
     blocks = _shrunk(plane[None], max(max(plane.shape) // 6, 8))[0][0]
     detail = blocks - ndimage.gaussian_filter(blocks, 3, mode="nearest")
     fourth_strongest = np.sort(np.abs(detail), None)[-4:][0]
@@ -88,18 +92,30 @@ def is_blank(image: np.ndarray) -> bool:
 
 
 def _content(image: np.ndarray) -> tuple[slice, slice]:
-    """The box round all that is not black or NaN padding, if the padding is most of the image."""
-    stride = max(1, max(image.shape[:2]) // 128)
+    """The box that is worth comparing in an image padded with black or NaN."""
+    stride = max(1, max(image.shape[:2]) // 256)
     sample = np.atleast_3d(image[::stride, ::stride])[..., :3]
     shown = sample > _PADDING if image.dtype == np.uint8 else np.isfinite(sample)
     whole = slice(0, image.shape[0]), slice(0, image.shape[1])
-    if shown[0].any() and shown[-1].any():
+    if all(side.any() for side in (shown[0], shown[-1], shown[:, 0], shown[:, -1])):
         return whole
-    rows, columns = (np.flatnonzero(shown.any((axis, 2))) * stride for axis in (1, 0))
-    if not len(rows) or (span := max(np.ptp(rows), np.ptp(columns))) > 0.6 * max(image.shape):
+    shown = shown.any(2)
+    counts = shown.sum(1), shown.sum(0)
+    rows, columns = (np.flatnonzero(count > 0.6 * count.max()) for count in counts)
+    if min(len(rows), len(columns)) < 12:
         return whole
-    margin = int(0.15 * span) + 8 * stride
-    down, across = (slice(max(at[0] - margin, 0), at[-1] + margin) for at in (rows, columns))
+    block = shown[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    if block.mean() > 0.95 and block.sum() > 0.7 * shown.sum() and block[[0, -1]].mean() > 0.9:
+        margin = -2  # a padded crop, whose own border is no part of the scene
+    else:  # plants cut out of their background
+        rows, columns = (np.flatnonzero(count) for count in counts)
+        if (span := max(np.ptp(rows), np.ptp(columns))) > 0.6 * max(shown.shape):
+            return whole
+        margin = span // 6 + 4
+    down, across = (
+        slice(max(at[0] - margin, 0) * stride, (at[-1] + 1 + margin) * stride)
+        for at in (rows, columns)
+    )
     return down, across
 
 

@@ -1,0 +1,23 @@
+from itertools import pairwise
+
+import numpy as np
+from PIL import Image
+
+from napari_leafseg.geometry import project
+from napari_leafseg.tracking.registration import is_blank, landmarks_of, register
+
+
+def test_a_tray_turned_round_comes_out_turned(real_data):
+    photo = np.array(Image.open(real_data / "tray" / "arabidopsis_tray.jpg"))
+    matrix = register(landmarks_of(photo), landmarks_of(photo[::-1, ::-1][40:, 70:]))
+    points = np.array([[400, 500], [1500, 2000]])
+    expected = np.subtract(photo.shape[:2], 1) - points - (40, 70)
+    assert np.allclose(project(matrix, points), expected, atol=2)
+
+
+def test_padded_crops_of_a_growing_rosette_differ_by_a_shift(real_data):
+    paths = sorted((real_data / "growth_series").glob("*.jpg"))
+    photos = [np.array(Image.open(path)) for path in paths]
+    assert not any(map(is_blank, photos))
+    for before, after in pairwise(map(landmarks_of, photos[-4:])):
+        assert np.allclose(register(before, after)[:2, :2], np.eye(2), atol=0.02)
