@@ -24,12 +24,15 @@ class Edges:
     """Gradient magnitude, as a multiple of the image's median: mostly that of its noise."""
     shrink: int
     colour: bool
+    image_shape: tuple[int, int]
 
     @classmethod
     def of(cls, image: np.ndarray, shrink: int = 1) -> "Edges":
         """Measure a grey or colour image, in which what is not finite is background."""
         channels = np.atleast_3d(image)
-        colour = channels.shape[2] >= 3 and not np.array_equal(channels[..., 0], channels[..., 1])
+        colour = channels.shape[2] >= 3 and not np.array_equal(
+            channels[..., :2], channels[..., 1:3]
+        )
         channels = channels[..., : 3 if colour else 1].astype(np.float32)
         known = np.isfinite(channels).all(2)
         cut_out = None
@@ -49,7 +52,7 @@ class Edges:
             strength = np.hypot(strength * ~cut_out[::shrink, ::shrink], rim)
         # The flanks of a strong edge would pass for weak edges, and hold a contour off its crest.
         crests = np.maximum(ndimage.maximum_filter(strength, 3), 1e-6)
-        return cls(strength * (strength / crests) ** _THINNING, shrink, colour)
+        return cls(strength * (strength / crests) ** _THINNING, shrink, colour, known.shape)
 
     def along(self, contour: np.ndarray) -> np.ndarray:
         """Return the strength at (N, 2) points of the grid."""
@@ -59,7 +62,7 @@ class Edges:
         """Return the cells that hold any of an image's pixels."""
         if self.shrink == 1:
             return region
-        (row, column), before = np.divmod(region.origin, self.shrink)
+        (row, column), before = np.divmod(np.array(region.origin), self.shrink)
         mask = np.pad(region.mask, [(before[0], 0), (before[1], 0)])
         return Region.from_mask(block_reduce(mask, self.shrink, np.any), (row, column))
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
-from scipy.special import expit
 
 from napari_leafseg.geometry import Region, oriented, rasterise, regions_of, signed_area
 from napari_leafseg.leaves import Frame, Leaf, Tracked, TrackMethod
@@ -14,12 +13,21 @@ from napari_leafseg.shape.landmarks import find_landmarks
 from napari_leafseg.snake.contours import CLOSE, ROUGH, Snake, densities_near
 from napari_leafseg.snake.densities import Densities
 from napari_leafseg.snake.edges import Edges, shrink_for
+from napari_leafseg.tracking.snake_checks import confidence_of, on_ground
 
-_NOISE = 2.0
-"""A contour finds edges of up to this mean strength in noise alone."""
+_NOISE = 1.6
+"""A contour finds edges of up to this median strength in noise alone."""
 _SMALLEST_AREA = 8
 _LEAST_SHOWN = 0.3
 """A contour that keeps less of its pixels than this lies on other leaves."""
+
+
+class _Found(NamedTuple):
+    before: Leaf
+    outline: np.ndarray
+    support: float
+    """The mean of f along it."""
+    was_rough: bool
 
 
 def track_snakes(
@@ -50,7 +58,8 @@ def track_snakes(
             classical = TrackMethod(method) is TrackMethod.CLASSICAL_SNAKE
             snake = Snake.classical() if classical else Snake.probabilistic(densities)
             sought = [leaf for leaf in last_seen.values() if index or not leaf.manual]
-            frame = _with_leaves(frame, sought, rough, edges, snake, densities)
+            fits = (_follow(leaf, leaf.id in rough, edges, snake, densities) for leaf in sought)
+            frame = _with_leaves(frame, [fit for fit in fits if fit], image)
         last_seen |= {leaf.id: leaf for leaf in frame.leaves if leaf.pixels.area}
         rough -= {leaf.id for leaf in frame.leaves}
         yield Tracked(frame, note=note)
@@ -70,7 +79,7 @@ def _choose_densities(
 ) -> tuple[Densities | None, str]:
     """Return the model's densities if they suit this image, else its own; and what to tell her."""
     own = densities_near(edges, [edges.on_grid(leaf.pixels) for leaf in leaves])
-    if own.on_outlines.mean() < _NOISE:
+    if np.median(own.on_outlines) < _NOISE:
         return None, "No edges were found near the initial contours."
     if model.densities is None:
         return own, ""
@@ -82,60 +91,45 @@ def _choose_densities(
     )
 
 
-def _with_leaves(
-    frame: Frame,
-    sought: list[Leaf],
-    rough: set[int],
-    edges: Edges,
-    snake: Snake,
-    densities: Densities,
-) -> Frame:
-    """Add those of the `sought` leaves that are found to a frame that has the fixed ones."""
-    outlines, support = {}, {}
-    for leaf in sought:
-        caution = ROUGH if leaf.id in rough else CLOSE
-        contour = snake.fit(edges, edges.on_grid(leaf.pixels), caution)
+def _follow(
+    leaf: Leaf, is_rough: bool, edges: Edges, snake: Snake, densities: Densities
+) -> _Found | None:
+    """Return the contour near where a leaf was, unless it lies on nothing but noise."""
+    starts = [leaf.pixels]
+    if is_rough:
+        # What other leaves cover of its outline may be hidden, or merely drawn too wide.
+        starts.append(leaf.pixels | rasterise(leaf.outline, edges.image_shape))
+    fits = []
+    for start in starts:
+        contour = snake.fit(edges, edges.on_grid(start), ROUGH if is_rough else CLOSE)
         strength = edges.along(contour)
-        support[leaf.id] = float(densities.edge_score(strength).mean())
-        if support[leaf.id] > 0 and strength.mean() > _NOISE:
-            outlines[leaf.id] = oriented(edges.to_image(contour))
-    shown = _visible_pixels(outlines, frame)
+        if np.median(strength) > _NOISE:
+            support = float(densities.edge_score(strength).mean())
+            fits.append(_Found(leaf, oriented(edges.to_image(contour)), support, is_rough))
+    return max(fits, key=lambda fit: fit.support, default=None)
+
+
+def _with_leaves(frame: Frame, found: list[_Found], image: np.ndarray) -> Frame:
+    """Add what was found to a frame's fixed leaves. Smaller leaves lie on top of larger ones."""
+    found = sorted(found, key=lambda fit: -signed_area(fit.outline))
+    labels = np.zeros(frame.shape, np.uint16)
+    for fit in found:
+        whole = rasterise(fit.outline, frame.shape)
+        labels[whole.slices][whole.mask] = fit.before.id
+    for leaf in frame.leaves:
+        labels[leaf.pixels.slices][leaf.pixels.mask] = leaf.id
+    labels[frame.rejected.slices][frame.rejected.mask] = 0
+    shown, gaps = regions_of(labels), on_ground(labels, image)
     centres = {plant.id: plant.centre for plant in frame.plants}
-    found = list(frame.leaves)
-    for leaf in (leaf for leaf in sought if leaf.id in shown):
-        outline, pixels = outlines[leaf.id], shown[leaf.id]
+    leaves = list(frame.leaves)
+    lowest = min((leaf.depth for leaf in leaves), default=float(len(found))) - len(found)
+    for rank, (before, outline, support, was_rough) in enumerate(found):
+        pixels = shown.get(before.id, Region.empty())
         share = min(pixels.area / max(signed_area(outline), 1.0), 1.0)
-        if pixels.area < _SMALLEST_AREA or share < _LEAST_SHOWN:
+        if pixels.area < _SMALLEST_AREA or share < _LEAST_SHOWN or before.id in gaps:
             continue
-        growth = 1.0 if leaf.id in rough else pixels.area / leaf.pixels.area
-        confidence = _confidence(support[leaf.id], growth, share, _crosses_itself(outline))
-        landmarks = find_landmarks(outline, centres[leaf.plant])
-        found.append(Leaf(leaf.id, leaf.plant, outline, landmarks, pixels, leaf.depth, confidence))
-    return replace(frame, leaves=tuple(sorted(found, key=lambda leaf: leaf.id)))
-
-
-def _visible_pixels(outlines: dict[int, np.ndarray], frame: Frame) -> dict[int, Region]:
-    """Give each pixel that `frame` leaves free to the outline that it lies deepest in."""
-    owners, deepest = np.zeros(frame.shape, np.uint16), np.zeros(frame.shape, np.float32)
-    for taken in frame.rejected, *(leaf.pixels for leaf in frame.leaves):
-        deepest[taken.slices][taken.mask] = np.inf
-    for leaf_id, outline in outlines.items():
-        whole = rasterise(outline, frame.shape)
-        depth = ndimage.distance_transform_edt(np.pad(whole.mask, 1))[1:-1, 1:-1]
-        won = depth > deepest[whole.slices]
-        owners[whole.slices][won], deepest[whole.slices][won] = leaf_id, depth[won]
-    return regions_of(owners)
-
-
-def _confidence(support: float, growth: float, share: float, tangled: bool) -> float:
-    """Weigh the flags: a low mean f, a jump in area, and crossing another contour or itself."""
-    odds = 1.5 * min(support, 2.0) - 4 * abs(np.log(growth)) - 6 * (1 - share) - tangled
-    return float(expit(odds))
-
-
-def _crosses_itself(outline: np.ndarray) -> bool:
-    starts = outline @ [1, 1j]
-    sides = np.roll(starts, -1) - starts
-    turns = (sides.conj()[:, None] * (starts - starts[:, None])).imag
-    straddles = turns * np.roll(turns, -1, 1) < -1e-9
-    return bool((straddles & straddles.T).any())
+        growth = 1.0 if was_rough else pixels.area / before.pixels.area
+        confidence = confidence_of(outline, support, pixels.area, growth, share)
+        shape = outline, find_landmarks(outline, centres[before.plant])
+        leaves.append(Leaf(before.id, before.plant, *shape, pixels, lowest + rank, confidence))
+    return replace(frame, leaves=tuple(sorted(leaves, key=lambda leaf: leaf.id)))
