@@ -30,7 +30,7 @@ from napari_leafseg.training.train import train
 TRAINING_PLANT, TRAINING_FRAME = 0, 24
 COOLED_BY_1_K = 0, 1, 2, 3, 4, 10, 11  # of the 12 frames of a day
 SMALLEST, LARGE = 20, 200
-WEIGHTS = 0, 1 / 30, 0.2, 1
+WEIGHTS = 0, 1 / 30, 0.2
 LOST_BELOW = 25
 PROBABILISTIC = TrackMethod.PROBABILISTIC_SNAKE
 

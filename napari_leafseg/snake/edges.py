@@ -9,7 +9,9 @@ from skimage.measure import block_reduce
 
 from napari_leafseg.geometry import Region
 
-_BLUR = 0.7
+_GREY_BLUR, _COLOUR_BLUR = 0.7, 1.5
+_OPPONENTS = np.array([[-1, 2, -1], [0.5, 0, -0.5], [0.2, 0.2, 0.2]], np.float32)
+"""Greenness, red against blue, and brightness, in which soil varies more than a leaf's rim does."""
 _THINNING = 2
 _WORKING_WIDTH = 60  # px; the root of a typical leaf's area
 _CUT_OUT = 60.0
@@ -42,13 +44,14 @@ class Edges:
             )
             channels = np.nan_to_num(channels[tuple(nearest)], posinf=0, neginf=0)
             cut_out = ndimage.binary_opening(~known)  # a dead pixel is no edge
-        strength = _gradient(channels, shrink)
+        blur = _COLOUR_BLUR if colour else _GREY_BLUR
+        strength = _gradient(channels @ _OPPONENTS.T if colour else channels, shrink, blur)
         sample = strength[known[::shrink, ::shrink] & (strength > 0)]
         if sample.size:
             # An image with no noise has a median of rounding errors.
             strength /= max(np.median(sample[:: 1 + sample.size // 20_000]), 1e-3 * sample.max())
         if cut_out is not None:
-            rim = _CUT_OUT * _gradient(cut_out[..., None].astype(np.float32), shrink)
+            rim = _CUT_OUT * _gradient(cut_out[..., None].astype(np.float32), shrink, blur)
             strength = np.hypot(strength * ~cut_out[::shrink, ::shrink], rim)
         # The flanks of a strong edge would pass for weak edges, and hold a contour off its crest.
         crests = np.maximum(ndimage.maximum_filter(strength, 3), 1e-6)
@@ -79,12 +82,12 @@ def shrink_for(leaves: Iterable[Region]) -> int:
     return max(1, round(float(np.median(areas or [0])) ** 0.5 / _WORKING_WIDTH))
 
 
-def _gradient(channels: np.ndarray, shrink: int) -> np.ndarray:
+def _gradient(channels: np.ndarray, shrink: int, blur: float) -> np.ndarray:
     if shrink > 1:
         ends = [(0, -side % shrink) for side in channels.shape[:2]]
         channels = np.pad(channels, [*ends, (0, 0)], mode="edge")
         channels = block_reduce(channels, (shrink, shrink, 1), np.mean)
     down, right = (
-        ndimage.gaussian_filter(channels, _BLUR, order, axes=(0, 1)) for order in ((1, 0), (0, 1))
+        ndimage.gaussian_filter(channels, blur, order, axes=(0, 1)) for order in ((1, 0), (0, 1))
     )
     return np.sqrt((down**2 + right**2).sum(2))

@@ -31,7 +31,8 @@ def best_start(mask: np.ndarray, scores: np.ndarray, caution: float) -> Region:
     gains = _rim_means(distance, scores, WIDENING, SHIFT) - costs[:, None, None]
     gains -= _SHIFT_COST * (shifts[:, None] ** 2 + shifts**2)
     widening, down, right = np.unravel_index(gains.argmax(), gains.shape)
-    return Region.from_mask(distance < widenings[widening], (shifts[down], shifts[right]))
+    origin = int(down) - SHIFT, int(right) - SHIFT
+    return Region.from_mask(distance < widenings[widening], origin)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -72,6 +72,13 @@ def test_rough_outlines_are_refined_on_one_image(method, render):
     assert {leaf.status for leaf in result.frame.leaves} == {Status.OK}
 
 
+def test_leaves_are_told_from_soil_that_varies_as_much_in_brightness():
+    grit = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 150, (100, 130)), 1)
+    image = photo(truth()) + grit[..., None]
+    (result,) = track_snakes([image], MODEL, SNAKE, rough(truth()))
+    assert worst_dice(result, truth()) > 0.9
+
+
 def test_large_leaves_are_found_from_as_rough_a_start():
     labels = truth(zoom=7)
     (result,) = track_snakes([thermal(labels)], MODEL, SNAKE, rough(labels, 14))
