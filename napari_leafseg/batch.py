@@ -1,7 +1,6 @@
 """Segmenting many image files into an output folder."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,40 +8,29 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size
-from napari_leafseg.io.database import lock_file
-from napari_leafseg.io.exports import OUTPUTS, earlier_run, export_project
+from napari_leafseg.io.exports import earlier_run, export_project, find_inputs
 from napari_leafseg.io.files import file_hash
 from napari_leafseg.io.images import (
     PROJECT_NAME,
     ImageFile,
-    find_images,
-    read_image,
     read_labels,
     read_mask,
 )
 from napari_leafseg.io.matching import match_by_stem
 from napari_leafseg.io.models import default_model, model_to_bytes
 from napari_leafseg.io.project import Project, Run, State
+from napari_leafseg.io.readings import read_still
+from napari_leafseg.io.report import Report
+from napari_leafseg.io.units import Thermal
 from napari_leafseg.leaves import Frame, Hints, Method
 from napari_leafseg.merging import has_corrections, merge, steering_centres
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Cancelled, Progress, silent, stage
 from napari_leafseg.rosette.refit import fit_outline
 from napari_leafseg.rosette.segment import segment
+from napari_leafseg.traits.temperatures import Measuring
 
 _SEGMENTING = 0.9  # of the time; the rest is the export
-
-
-@dataclass(frozen=True)
-class Report:
-    """What a batch did."""
-
-    project: Path
-    leaf_counts: dict[str, int] = field(default_factory=dict)
-    """By name, for the images that were done."""
-    failures: list[str] = field(default_factory=list)
-    """For each image that was not done, a sentence with its name and the cause."""
-    warnings: list[str] = field(default_factory=list)
 
 
 def segment_files(
@@ -54,6 +42,8 @@ def segment_files(
     masks: Path | None = None,
     outlines: Path | None = None,
     centres: Sequence[tuple[float, float]] = (),
+    thermal: Thermal | None = None,
+    measuring: Measuring | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Segment image files and folders into the project of `out_dir`, and export it there.
@@ -63,10 +53,10 @@ def segment_files(
     Corrections in the project are kept. An image that fails does not stop the others.
     """
     earlier_run(out_dir)
-    images = _inputs(list(paths), out_dir, [folder for folder in (masks, outlines) if folder])
+    images = find_inputs(list(paths), out_dir, [folder for folder in (masks, outlines) if folder])
     mask_files = _companions(images, masks, "fg")
     outline_files = _companions(images, outlines, "label")
-    model = model or default_model()
+    model, thermal = model or default_model(), thermal or Thermal()
     settings = {
         "method": method.value,
         "masks": masks and masks.as_posix(),
@@ -82,10 +72,18 @@ def segment_files(
             part = stage(progress, index * share, (index + 1) * share)
             part(0.0)
             try:
-                image = read_image(path)
+                reading, time = read_still(path, thermal)
+                image = reading.image
                 if masks and path not in mask_files:
                     raise LeafsegError(f"{masks} has no mask of that name.")
-                entry = project.add_image(path, image.shape, name)
+                entry = project.add_image(path, image.shape, name, time)
+                series = project.series(entry.series_id)
+                if series.is_sequence:
+                    raise LeafsegError(
+                        "It was tracked in this project. Segment into another folder."
+                    )
+                kept = measuring and measuring.or_comparisons_of(series.measuring)
+                project.update_series(series.id, thermal=thermal, measuring=kept)
                 current = project.read_frame(entry.id)
                 hints = Hints(
                     _mask(mask_files.get(path), path, image),
@@ -103,9 +101,11 @@ def segment_files(
             except Cancelled:
                 raise
             except Exception as error:  # whatever is wrong with one image, the others are done
-                report.failures.append(_failure(path, error))
+                report.fail(path, error)
                 continue
             done.add(entry.id)
+            if image.dtype != np.uint8:  # nobody expects temperatures of a photo
+                report.note(reading.why)
             report.leaf_counts[entry.name] = len(frame.leaves)
             if entry.name != name:
                 report.warnings.append(f"{path} is called {entry.name} in these results.")
@@ -116,20 +116,6 @@ def segment_files(
         _retire_stale(project, done, {image.path.resolve() for image in images})
         report.warnings.extend(export_project(project, out_dir, stage(progress, _SEGMENTING, 1)))
     return report
-
-
-def _inputs(paths: list[Path], out_dir: Path, hint_folders: list[Path]) -> list[ImageFile]:
-    outputs = [(out_dir / name).resolve() for name in (*OUTPUTS, PROJECT_NAME)]
-    outputs.append(lock_file(outputs[-1]))
-    images = [
-        image
-        for image in find_images(paths, exclude=hint_folders)
-        if not any(image.path.resolve().is_relative_to(output) for output in outputs)
-    ]
-    if not images:
-        given = ", ".join(map(str, paths))
-        raise LeafsegError(f"There are no PNG, JPEG, BMP or TIFF images to segment in {given}.")
-    return images
 
 
 def _companions(images: list[ImageFile], folder: Path | None, tag: str) -> dict[Path, Path]:
@@ -167,17 +153,13 @@ def _centres(given: Sequence[tuple[float, float]], current: Frame) -> np.ndarray
     return np.array(given, float) if len(given) else steering_centres(current)
 
 
-def _failure(path: Path, error: Exception) -> str:
-    if not isinstance(error, LeafsegError):
-        return f"{path}: unexpected error ({type(error).__name__}: {error})."
-    return str(error) if str(path) in str(error) else f"{path}: {error}"
-
-
 def _retire_stale(project: Project, done: set[int], attempted: set[Path]) -> None:
     """Mark the earlier results of images that failed now, have changed, or are gone."""
     for entry in project.entries():
         if entry.id in done or entry.path is None or entry.state is not State.SEGMENTED:
             continue
+        if entry.series != entry.name or entry.page is not None:
+            continue  # a frame of a time-lapse
         if entry.path in attempted:
             stale = True
         elif entry.path.is_file():

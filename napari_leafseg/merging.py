@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -53,19 +53,7 @@ def merge(current: Frame, found: Frame, next_ids: NextIds, refit: Refit | None =
     lost much of itself. What is found again keeps its id, and the rest count from `next_ids`.
     """
     manual = [leaf for leaf in current.leaves if leaf.manual]
-    taken = Frame(current.shape, leaves=tuple(manual)).labels() > 0
-    taken[current.rejected.slices] |= current.rejected.mask
-    centres = {plant.id: plant.centre for plant in found.plants}
-    automatic = []
-    for leaf in found.leaves:
-        pixels = _remainder(leaf.pixels, taken)
-        if not pixels.area:
-            continue
-        if refit and pixels.area < RESHAPED_BELOW * leaf.pixels.area:
-            outline, landmarks = refit(pixels, centres[leaf.plant])
-            leaf = replace(leaf, outline=outline, landmarks=landmarks)
-        automatic.append(replace(leaf, pixels=pixels))
-
+    automatic = _give_way(found, current, refit)
     plants, plant_ids = _merge_plants(current, found, automatic, next_ids.plant)
     same, unused = _same_leaves(current, automatic), count(next_ids.leaf)
     leaves = manual + [
@@ -77,6 +65,87 @@ def merge(current: Frame, found: Frame, next_ids: NextIds, refit: Refit | None =
         plants=tuple(sorted(plants, key=lambda plant: plant.id)),
         leaves=tuple(sorted(leaves, key=lambda leaf: leaf.id)),
     )
+
+
+class TrackMerger:
+    """Merges the frames of one tracking run, in order, into a series that may have leaves.
+
+    Each of the run's ids gets one id of the series, when it first appears: its own if `start`
+    has it, or that of the leaf or plant that was there before, or an unused one.
+    """
+
+    def __init__(self, start: Frame | None = None, refit: Refit | None = None) -> None:
+        self._leaves = {leaf.id: leaf.id for leaf in start.leaves} if start else {}
+        self._plants = {plant.id: plant.id for plant in start.plants} if start else {}
+        self._refit = refit
+
+    def merge(
+        self, current: Frame, found: Frame, next_ids: NextIds, later: Iterable[Frame] = ()
+    ) -> Frame:
+        """Like `merge`. `later` are the series' next frames, where a new leaf may be known."""
+        if current.shape != found.shape:
+            current = Frame(found.shape)
+        self._name_plants(current, found, next_ids.plant)
+        self._name_leaves(chain([current], later), found, next_ids.leaf)
+        manual = {leaf.id: leaf for leaf in current.leaves if leaf.manual}
+        free = tuple(leaf for leaf in found.leaves if self._leaves[leaf.id] not in manual)
+        leaves = list(manual.values()) + [
+            replace(leaf, id=self._leaves[leaf.id], plant=self._plants[leaf.plant], manual=False)
+            for leaf in _give_way(replace(found, leaves=free), current, self._refit)
+        ]
+        leafy = {leaf.plant for leaf in leaves}
+        deleted = {self._plants[leaf.plant] for leaf in found.leaves} - leafy
+        plants = {p.id: p for p in current.plants if p.manual or p.id in leafy}
+        for plant in found.plants:
+            merged = self._plants[plant.id]
+            if merged not in deleted and not (merged in plants and plants[merged].manual):
+                plants[merged] = Plant(merged, plant.centre)
+        return replace(
+            current,
+            plants=tuple(plants[key] for key in sorted(plants)),
+            leaves=tuple(sorted(leaves, key=lambda leaf: leaf.id)),
+        )
+
+    def _name_plants(self, current: Frame, found: Frame, next_id: int) -> None:
+        if new := [plant.id for plant in found.plants if plant.id not in self._plants]:
+            _adopt(self._plants, _same_plants(current, found))
+            _number(self._plants, new, next_id)
+
+    def _name_leaves(self, frames: Iterable[Frame], found: Frame, next_id: int) -> None:
+        if new := [leaf for leaf in found.leaves if leaf.id not in self._leaves]:
+            for frame in frames:
+                if frame.leaves and frame.shape == found.shape:
+                    _adopt(self._leaves, _same_leaves(frame, new))
+            _number(self._leaves, [leaf.id for leaf in new], next_id)
+
+
+def _adopt(ids: dict[int, int], pairs: dict[int, int]) -> None:
+    for new, old in pairs.items():
+        if old not in ids.values():
+            ids.setdefault(new, old)
+
+
+def _number(ids: dict[int, int], new: list[int], next_id: int) -> None:
+    unused = count(max(next_id, max(ids.values(), default=0) + 1))
+    ids |= {key: next(unused) for key in new if key not in ids}
+
+
+def _give_way(found: Frame, current: Frame, refit: Refit | None) -> list[Leaf]:
+    """Return the leaves of `found`, without the pixels that a person set or rejected."""
+    manual = tuple(leaf for leaf in current.leaves if leaf.manual)
+    taken = Frame(current.shape, leaves=manual).labels() > 0
+    taken[current.rejected.slices] |= current.rejected.mask
+    centres = {plant.id: plant.centre for plant in found.plants}
+    automatic = []
+    for leaf in found.leaves:
+        pixels = _remainder(leaf.pixels, taken)
+        if not pixels.area:
+            continue
+        if refit and pixels.area < RESHAPED_BELOW * leaf.pixels.area:
+            outline, landmarks = refit(pixels, centres[leaf.plant])
+            leaf = replace(leaf, outline=outline, landmarks=landmarks)
+        automatic.append(replace(leaf, pixels=pixels))
+    return automatic
 
 
 def _remainder(pixels: Region, taken: np.ndarray) -> Region:
@@ -100,14 +169,7 @@ def _merge_plants(
     current: Frame, found: Frame, automatic: list[Leaf], next_id: int
 ) -> tuple[list[Plant], dict[int, int]]:
     """Return the merged plants, and the id that each plant of `found` now has."""
-    old_radii, new_radii = _radii(current), _radii(found)
-    same = _pair_off(
-        (distance, new.id, old.id)
-        for new in found.plants
-        for old in current.plants
-        if (distance := float(np.hypot(*np.subtract(new.centre, old.centre))))
-        <= SAME_PLANT_RADII * max(old_radii[old.id], new_radii[new.id])
-    )
+    same = _same_plants(current, found)
     emptied = {leaf.plant for leaf in found.leaves} - {leaf.plant for leaf in automatic}
     with_manual_leaves = {leaf.plant for leaf in current.leaves if leaf.manual}
     plants = {p.id: p for p in current.plants if p.manual or p.id in with_manual_leaves}
@@ -119,6 +181,18 @@ def _merge_plants(
         if not (merged in plants and plants[merged].manual):
             plants[merged] = replace(plant, id=merged)
     return list(plants.values()), ids
+
+
+def _same_plants(current: Frame, found: Frame) -> dict[int, int]:
+    """Return, for each plant of `found` that was there before, its id in `current`."""
+    old_radii, new_radii = _radii(current), _radii(found)
+    return _pair_off(
+        (distance, new.id, old.id)
+        for new in found.plants
+        for old in current.plants
+        if (distance := float(np.hypot(*np.subtract(new.centre, old.centre))))
+        <= SAME_PLANT_RADII * max(old_radii[old.id], new_radii[new.id])
+    )
 
 
 def _radii(frame: Frame) -> dict[int, float]:

@@ -1,38 +1,44 @@
 """Writing a project's label images, tables and overlays into an output folder."""
 
-import csv
 import json
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
-import tifffile
+import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.database import writer_lock
+from napari_leafseg.io.database import lock_file, writer_lock
 from napari_leafseg.io.files import file_hash, replacing
-from napari_leafseg.io.images import PICTURE_FOLDERS, PROJECT_NAME
+from napari_leafseg.io.images import PICTURE_FOLDERS, PROJECT_NAME, TABLES, ImageFile, find_images
+from napari_leafseg.io.labels import write_labels
 from napari_leafseg.io.matching import stem_of
-from napari_leafseg.io.overlays import draw_overlay
-from napari_leafseg.io.project import Entry, Project, State
+from napari_leafseg.io.overlays import SIDE_IN_SEQUENCES, SIDE_PER_PLANT, draw_overlay
+from napari_leafseg.io.project import Entry, Project, Series, State
+from napari_leafseg.io.rows import FrameRows, SeriesRows
+from napari_leafseg.io.settings import pack_measuring, pack_thermal
+from napari_leafseg.io.tables import Table
+from napari_leafseg.io.units import FLAWS, Reading
+from napari_leafseg.merging import has_corrections
 from napari_leafseg.progress import Progress, silent
-from napari_leafseg.traits.tables import LEAF_COLUMNS, PLANT_COLUMNS, Row, leaf_rows, plant_rows
+from napari_leafseg.traits.tables import LEAF_COLUMNS, PLANT_COLUMNS
 
 PROGRAM = "napari-leafseg"
-OUTPUTS = (*PICTURE_FOLDERS, "leaves.csv", "plants.csv", "run.json")
-FRAME_COLUMNS = ("image", "series", "frame", "time")
+OUTPUTS = (*PICTURE_FOLDERS, *TABLES, "run.json")
 
-_FORMULA = re.compile(r"[=+\-@\s]")
 _UNSAFE_IN_NAMES = re.compile(r'[<>:"\\|?*\x00-\x1f]|^\.*$')
 
 
 def export_project(project: Project, out_dir: Path, progress: Progress = silent) -> list[str]:
     """Write every segmented frame into `out_dir`, and remove what an earlier export left over.
 
-    Returns a message for each frame that is stale or whose overlay could not be drawn.
+    Returns a message for each image that is stale or can no longer be read.
     """
     earlier = earlier_run(out_dir)
     copy = out_dir / PROJECT_NAME
@@ -42,48 +48,61 @@ def export_project(project: Project, out_dir: Path, progress: Progress = silent)
             f"{copy} may hold other work, so it was not replaced. Export to another folder."
         )
     everything = project.entries()
-    entries = [entry for entry in everything if entry.state is State.SEGMENTED]
-    problems = [
-        f"{entry.name} is left out of the results until it is segmented again."
-        for entry in everything
-        if entry.state is State.STALE
-    ]
-    names = [(f"labels/{stem}.tif", f"overlays/{stem}.jpg") for stem in _output_stems(entries)]
-    owned = {*earlier.get("files", ()), *(name for pair in names for name in pair)}
+    entries = _exported(project, everything)
+    stale = dict.fromkeys(entry.name for entry in everything if entry.state is State.STALE)
+    problems = [f"{name} is left out of the results until it is segmented again." for name in stale]
+    names = _output_names(entries)
+    listed = {name for pair in names.values() for name in pair}
+    owned = listed.union(earlier.get("files", ()))
     record = _record(project, entries)
     # Files are listed before they exist, so that the next run can tidy up after a killed one.
     _write_json(out_dir, earlier | record | {"complete": False, "files": sorted(owned)})
-    _remove(out_dir, owned.difference(*names))
+    _remove(out_dir, owned - listed)
 
-    leaves: list[Row] = []
-    plants: list[Row] = []
-    written = []
-    for index, (entry, (labels, overlay)) in enumerate(zip(entries, names, strict=True)):
-        progress(index / len(entries))
-        frame = project.read_frame(entry.id)
-        leaves += [_frame_row(entry) | row for row in leaf_rows(frame)]
-        plants += [_frame_row(entry) | row for row in plant_rows(frame)]
-        with replacing(out_dir / labels) as path:
-            tifffile.imwrite(path, frame.labels(), compression="zlib")
-        written.append(labels)
-        try:
-            image = project.read_image(entry.id)
-        except LeafsegError as error:
-            problems.append(f"{entry.name} has no overlay. {error}")
-            _remove(out_dir, {overlay})
-            continue
-        with replacing(out_dir / overlay) as path:
-            draw_overlay(image, frame).save(path, quality=90, subsampling=0)
-        written.append(overlay)
-    _write_csv(out_dir / "leaves.csv", FRAME_COLUMNS + LEAF_COLUMNS, leaves)
-    _write_csv(out_dir / "plants.csv", FRAME_COLUMNS + PLANT_COLUMNS, plants)
+    record["series"], done = [], 0
+    with ExitStack() as spools:
+        tables = [
+            Table(spools.enter_context(TemporaryFile("w+", encoding="utf-8", dir=out_dir)), columns)
+            for columns in (LEAF_COLUMNS, PLANT_COLUMNS, ())
+        ]
+        for series_id, group in groupby(entries, lambda entry: entry.series_id):
+            measured, frames, sample = SeriesRows(project, series_id), list(group), None
+            for entry in frames:
+                progress(done / len(entries))
+                rows, (labels, overlay) = measured.of(entry), names[entry.id]
+                for table, part in zip(
+                    tables, (rows.leaves, rows.plants, rows.references), strict=True
+                ):
+                    table.add(part)
+                if entry.page is None:
+                    write_labels(out_dir / labels, [rows.frame.labels()], rows.frame.shape)
+                if rows.reading:
+                    _write_overlay(out_dir / overlay, rows, rows.reading, measured.series)
+                else:
+                    _remove(out_dir, {overlay})
+                    listed.remove(overlay)
+                    if entry.note not in FLAWS:  # or else the run has reported it
+                        problems.append(
+                            f"{entry.name} has no overlay or temperatures. {rows.problem}"
+                        )
+                sample, done = sample or rows.reading, done + 1
+            if frames[0].page is not None:
+                every, shape = project.series_entries(series_id), frames[0].shape
+                pages = _label_pages(project, every, shape)
+                write_labels(out_dir / names[frames[0].id][0], pages, (len(every), *shape))
+            record["series"].append(_series_record(measured.series, sample))
+        for name, table in zip(TABLES, tables, strict=True):
+            if name == "references.csv" and table.is_empty:
+                _unlink(out_dir / name)
+            else:
+                table.write(out_dir / name)
     if is_copy:
         with writer_lock(copy):
             project.copy_to(copy)
             record["project_copy"] = file_hash(copy)
-    _write_json(out_dir, record | {"complete": True, "files": written})
+    _write_json(out_dir, record | {"complete": True, "files": sorted(listed)})
     progress(1.0)
-    return problems
+    return list(dict.fromkeys(problems))
 
 
 def earlier_run(out_dir: Path) -> dict[str, Any]:
@@ -103,17 +122,83 @@ def earlier_run(out_dir: Path) -> dict[str, Any]:
     return {}
 
 
-def _output_stems(entries: list[Entry]) -> list[str]:
-    """Return a relative path for each entry that is distinct and valid on every system."""
-    uses = Counter(stem_of(entry.name).casefold() for entry in entries)
-    stems: dict[str, str] = {}
-    for entry in entries:
-        stem = stem_of(entry.name) if uses[stem_of(entry.name).casefold()] == 1 else entry.name
+def find_inputs(paths: list[Path], out_dir: Path, others: list[Path]) -> list[ImageFile]:
+    """Return the images at `paths`, without the results in `out_dir` or the `others`."""
+    outputs = [(out_dir / name).resolve() for name in (*OUTPUTS, PROJECT_NAME)]
+    outputs += [lock_file(outputs[-1]), *(path.resolve() for path in others if path.is_file())]
+    images = [
+        image
+        for image in find_images(paths, exclude=others)
+        if not any(image.path.resolve().is_relative_to(output) for output in outputs)
+    ]
+    if not images:
+        given = ", ".join(map(str, paths))
+        raise LeafsegError(
+            f"There are no PNG, JPEG, BMP or TIFF images or text matrices in {given}."
+        )
+    return images
+
+
+def _exported(project: Project, everything: list[Entry]) -> list[Entry]:
+    """Return the segmented frames. An uncorrected still gives way to the same image, tracked."""
+    entries = [entry for entry in everything if entry.state is State.SEGMENTED]
+    uses = Counter(entry.name for entry in entries if entry.page is None)
+    return [
+        entry
+        for entry in entries
+        if uses[entry.name] < 2
+        or entry.series != entry.name
+        or has_corrections(project.read_frame(entry.id))
+    ]
+
+
+def _output_names(entries: list[Entry]) -> dict[int, tuple[str, str]]:
+    """Return, by frame, the paths of its labels and overlay: distinct, and valid everywhere."""
+    files = dict.fromkeys((entry.series_id, entry.name) for entry in entries)
+    uses = Counter(stem_of(name).casefold() for _, name in files)
+    stems, taken = {}, set()
+    for series, name in files:
+        stem = stem_of(name) if uses[stem_of(name).casefold()] == 1 else name
         stem = "/".join(_UNSAFE_IN_NAMES.sub("_", part) for part in stem.split("/"))
-        while stem.casefold() in stems:
+        while stem.casefold() in taken:
             stem += "_"
-        stems[stem.casefold()] = stem
-    return list(stems.values())
+        taken.add(stem.casefold())
+        stems[series, name] = stem
+    return {
+        entry.id: (f"labels/{stem}.tif", f"overlays/{stem}{page}.jpg")
+        for entry in entries
+        for stem in [stems[entry.series_id, entry.name]]
+        for page in ["" if entry.page is None else f"/{entry.page:04}"]
+    }
+
+
+def _label_pages(
+    project: Project, entries: list[Entry], shape: tuple[int, int]
+) -> Iterator[np.ndarray]:
+    """Yield every frame of a stack, so that labels and images line up. One not tracked is 0."""
+    for entry in entries:
+        done = entry.state is State.SEGMENTED
+        yield project.read_frame(entry.id).labels() if done else np.zeros(shape, np.uint16)
+
+
+def _write_overlay(path: Path, rows: FrameRows, reading: Reading, series: Series) -> None:
+    transform, drawn = rows.entry.matrix, series.measuring.references
+    regions = [] if transform is None else [(r.name, r.carried(transform)) for r in drawn]
+    side = SIDE_IN_SEQUENCES if series.is_sequence else SIDE_PER_PLANT
+    with replacing(path) as temporary:
+        draw_overlay(reading.image, rows.frame, regions, side).save(
+            temporary, quality=90, subsampling=0
+        )
+
+
+def _series_record(series: Series, sample: Reading | None) -> dict[str, Any]:
+    return {
+        "name": series.name,
+        "unit": sample and sample.unit,
+        "why": sample and sample.why,
+        "thermal": pack_thermal(series.thermal),
+        "measuring": pack_measuring(series.measuring, with_readings=False),
+    }
 
 
 def _record(project: Project, entries: list[Entry]) -> dict[str, Any]:
@@ -122,31 +207,13 @@ def _record(project: Project, entries: list[Entry]) -> dict[str, Any]:
     for entry in entries:
         if run := entry.run:
             made_by = {
-                "model": {"name": models[run.model], "sha256": run.model},
+                "model": {"name": models[run.model], "sha256": run.model} if run.model else None,
                 "settings": run.settings,
             }
-            runs.setdefault(repr(run), made_by | {"images": []})["images"].append(entry.name)
+            images = runs.setdefault(repr(run), made_by | {"images": []})["images"]
+            if entry.name not in images[-1:]:  # a stack is named once
+                images.append(entry.name)
     return {"program": PROGRAM, "version": version(PROGRAM), "runs": list(runs.values())}
-
-
-def _frame_row(entry: Entry) -> Row:
-    # A spreadsheet would run text that starts like a formula. With ./ a path is still that path.
-    return {
-        "image": f"./{entry.name}" if _FORMULA.match(entry.name) else entry.name,
-        "series": f"'{entry.series}" if _FORMULA.match(entry.series) else entry.series,
-        "frame": entry.position,
-        "time": entry.time,
-    }
-
-
-def _write_csv(path: Path, columns: tuple[str, ...], rows: list[Row]) -> None:
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, columns)
-        writer.writeheader()
-        writer.writerows(
-            {key: f"{cell:.4f}" if isinstance(cell, float) else cell for key, cell in row.items()}
-            for row in rows
-        )
 
 
 def _write_json(out_dir: Path, record: dict[str, Any]) -> None:
@@ -158,7 +225,11 @@ def _remove(out_dir: Path, names: set[str]) -> None:
     folders = [(out_dir / folder).resolve() for folder in PICTURE_FOLDERS]
     for path in (out_dir / name for name in names):
         if any(path.resolve().is_relative_to(folder) for folder in folders):
-            try:
-                path.unlink(missing_ok=True)
-            except OSError as error:
-                raise LeafsegError(f"Cannot remove the old {path}: {error.strerror}.") from error
+            _unlink(path)
+
+
+def _unlink(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise LeafsegError(f"Cannot remove the old {path}: {error.strerror}.") from error

@@ -1,8 +1,9 @@
-"""Reading photos, label images and masks, upright as their EXIF orientation says."""
+"""Reading photos, thermal images, labels and masks, upright as their EXIF orientation says."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -13,11 +14,16 @@ import tifffile
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.flir import Conditions, thermogram_of
+from napari_leafseg.io.matrices import TEXT_SUFFIXES, read_matrix
+from napari_leafseg.io.units import Unit, unit_in
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"})
+MOVIE_SUFFIXES = frozenset({".seq", ".csq"})
 MAX_PIXELS = 80_000_000
 PROJECT_NAME = "project.leafseg"
 PICTURE_FOLDERS = ("labels", "overlays")
+TABLES = ("leaves.csv", "plants.csv", "references.csv")
 
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _CVPPP_COMPANION = re.compile(r"(.*)_(label|fg|centers)")
@@ -37,21 +43,27 @@ class _Raster:
     palette: np.ndarray | None = None
     orientation: int = 1
     lossy: bool = False
+    unit: Unit | None = None
 
 
 def read_image(path: Path) -> np.ndarray:
     """Return a picture as (H, W) grey or (H, W, 3) RGB, in the file's own number type.
 
-    Transparent parts are black.
+    Transparent parts are black. A FLIR JPEG gives its °C, and a text matrix its numbers.
     """
-    raster = _read(path)
+    return read_values(path, Conditions())[0]
+
+
+def read_values(path: Path, conditions: Conditions) -> tuple[np.ndarray, Unit | None]:
+    """Return `read_image` of a file, and the unit that it states. `conditions` are for FLIR's."""
+    raster = _read(path, conditions)
     image = raster.values if raster.palette is None else raster.palette[raster.values]
     if image.dtype == bool:
         image = image.astype(np.uint8) * 255
     if raster.alpha is not None and 0 < raster.alpha.max() > raster.alpha.min():
         opacity = raster.alpha / np.float32(raster.alpha.max())
         image = (image * (opacity[..., None] if image.ndim == 3 else opacity)).astype(image.dtype)
-    return _upright(image, raster.orientation)
+    return upright(image, raster.orientation), raster.unit
 
 
 def read_labels(path: Path) -> np.ndarray:
@@ -62,7 +74,13 @@ def read_labels(path: Path) -> np.ndarray:
     raster = _read(path)
     if raster.lossy:
         raise LeafsegError(f"{path} is a JPEG, which blurs labels. Save them as PNG or TIFF.")
-    values = _label_values(raster)
+    return upright(as_labels(_label_values(raster), path), raster.orientation)
+
+
+def as_labels(values: np.ndarray, path: Path) -> np.ndarray:
+    """Return the (H, W) values of the file `path` as uint16 ids."""
+    if values.ndim != 2:
+        raise LeafsegError(f"{path} is a stack in colour. Save its labels as grey values.")
     if values.min() < 0 or (values.dtype.kind == "f" and not np.all(values == np.rint(values))):
         raise LeafsegError(f"{path} is not a label image: it has negative or fractional values.")
     if values.max() > 0xFFFF:
@@ -70,7 +88,7 @@ def read_labels(path: Path) -> np.ndarray:
         if len(ids) > 0xFFFF:
             raise LeafsegError(f"{path} is not a label image: it has {len(ids)} different values.")
         values = np.searchsorted(ids, values)
-    return _upright(values.astype(np.uint16), raster.orientation)
+    return values.astype(np.uint16)
 
 
 def read_mask(path: Path) -> np.ndarray:
@@ -78,23 +96,23 @@ def read_mask(path: Path) -> np.ndarray:
     raster = _read(path)
     if raster.lossy:
         brightness = np.atleast_3d(raster.values).max(2)
-        return _upright(brightness > brightness.max() / 2, raster.orientation)
-    return _upright(_label_values(raster) > 0, raster.orientation)
+        return upright(brightness > brightness.max() / 2, raster.orientation)
+    return upright(_label_values(raster) > 0, raster.orientation)
 
 
 def find_images(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> list[ImageFile]:
     """Return the given files, and the images in the given folders and below, in natural order.
 
     In folders, these are passed over: hidden files, the folders in `exclude`, this program's own
-    outputs, and the annotations of a data set. A path that does not exist is returned, so that
-    reading it reports it.
+    outputs, and the annotations of a data set. A folder with no pictures gives its text matrices.
+    A path that does not exist is returned, so that reading it reports it.
     """
     excluded = {folder.resolve() for folder in exclude}
     found: dict[Path, Path] = {}
     for given in paths:
         given = Path(os.path.abspath(given))  # noqa: PTH100 (resolve would rename links)
         if given.is_dir():
-            found |= dict.fromkeys(_images_below(given, excluded), given)
+            found |= dict.fromkeys([*_images_below(given, excluded)] or list_matrices(given), given)
         else:
             found.setdefault(given, given.parent)
     names = [path.relative_to(root).as_posix() for path, root in found.items()]
@@ -107,7 +125,19 @@ def find_images(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> list[Ima
 
 def list_pictures(folder: Path) -> list[Path]:
     """Return the files of one folder that have an image suffix, in natural order."""
-    return [p for p in _entries(folder) if p.suffix.lower() in SUFFIXES and not p.is_dir()]
+    return list_files(folder, SUFFIXES)
+
+
+def list_matrices(folder: Path) -> list[Path]:
+    """Return the text files of one folder that have its commonest suffix, in natural order."""
+    files = [path for path in list_files(folder, TEXT_SUFFIXES) if path.name not in TABLES]
+    suffixes = [path.suffix.lower() for path in files]
+    commonest = max(sorted(TEXT_SUFFIXES), key=suffixes.count)
+    return [path for path in files if path.suffix.lower() == commonest]
+
+
+def list_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    return [p for p in _entries(folder) if p.suffix.lower() in suffixes and not p.is_dir()]
 
 
 def list_folders(folder: Path) -> list[Path]:
@@ -116,13 +146,15 @@ def list_folders(folder: Path) -> list[Path]:
     return [p for p in _entries(folder) if p.is_dir() and not here.is_relative_to(p.resolve())]
 
 
-def _entries(folder: Path) -> list[Path]:
-    def natural(path: Path) -> list[int | str]:
-        parts = re.split(r"(\d+)", path.name.casefold())
-        return [int(part) if part.isdecimal() else part for part in parts]
+def natural_key(name: str) -> list[int | str]:
+    """Sorts 2 before 10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())]
 
+
+def _entries(folder: Path) -> list[Path]:
     try:
-        return sorted((p for p in sorted(folder.iterdir()) if p.name[0] != "."), key=natural)
+        shown = [path for path in sorted(folder.iterdir()) if path.name[0] != "."]
+        return sorted(shown, key=lambda path: natural_key(path.name))
     except OSError as error:
         raise LeafsegError(f"Cannot read the folder {folder}: {error.strerror}.") from error
 
@@ -140,15 +172,48 @@ def _images_below(folder: Path, excluded: set[Path]) -> Iterator[Path]:
             yield from _images_below(child, excluded)
 
 
-def _read(path: Path) -> _Raster:
+def _read(path: Path, conditions: Conditions | None = None) -> _Raster:
+    """With `conditions`, a FLIR JPEG gives its temperatures and not its rendering."""
+    suffix = Path(path).suffix.lower()
+    if suffix in MOVIE_SUFFIXES:
+        raise movie_refusal(path)
+    with plain_errors(path):
+        if suffix in TEXT_SUFFIXES:
+            values, unit = read_matrix(Path(path))
+            return _Raster(values, unit=unit)
+        return _read_tiff(path) if is_tiff(path) else _read_with_pillow(path, conditions)
+
+
+def is_tiff(path: Path) -> bool:
+    with Path(path).open("rb") as file:
+        return file.read(4) in _TIFF_MAGIC
+
+
+def tiff_unit(tiff: tifffile.TiffFile) -> Unit | None:
+    """Return the unit that a float TIFF's description states. Counts would need a scale too."""
+    page = tiff.series[0].keyframe
+    named = re.findall(r'unit"?\s*[=:]\s*"?[^\n,}]*', page.description, re.IGNORECASE)
+    text = re.sub(r"\\u00b0", "°", "\n".join(named), flags=re.IGNORECASE)
+    return unit_in(text) if tiff.series[0].dtype.kind == "f" else None
+
+
+def movie_refusal(path: Path) -> LeafsegError:
+    return LeafsegError(
+        f"{path} is a FLIR recording, which cannot be read. Open it in FLIR Research Studio or "
+        "Thermal Studio, export every frame into one folder as CSV or 32-bit TIFF in °C, or as "
+        "radiometric JPEG, and give that folder."
+    )
+
+
+@contextmanager
+def plain_errors(path: Path | str) -> Iterator[None]:
+    """Turn whatever reading the file raises into a sentence."""
     try:
-        with Path(path).open("rb") as file:
-            is_tiff = file.read(4) in _TIFF_MAGIC
-        return _read_tiff(path) if is_tiff else _read_with_pillow(path)
+        yield
     except LeafsegError:
         raise
     except Image.DecompressionBombError as error:
-        raise _too_large(path) from error
+        raise too_large(path) from error
     except UnidentifiedImageError as error:
         raise LeafsegError(f"{path} is not a PNG, JPEG, BMP or TIFF image.") from error
     except Exception as error:  # decoders raise all kinds of errors on damaged files
@@ -156,16 +221,18 @@ def _read(path: Path) -> _Raster:
         raise LeafsegError(f"Cannot read {path}: {cause}.") from error
 
 
-def _too_large(path: Path) -> LeafsegError:
+def too_large(path: Path | str) -> LeafsegError:
     return LeafsegError(f"{path} has over {MAX_PIXELS // 10**6} megapixels. Crop or shrink it.")
 
 
-def _read_with_pillow(path: Path) -> _Raster:
+def _read_with_pillow(path: Path, conditions: Conditions | None) -> _Raster:
     with Image.open(path, formats=("PNG", "JPEG", "BMP")) as picture:
         if picture.width * picture.height > MAX_PIXELS:
-            raise _too_large(path)
+            raise too_large(path)
         deep = picture.format == "PNG" and str(picture.tile[0][3]).endswith(";16B")
-        if deep:  # Pillow would keep only 8 bits of each colour
+        if conditions and (thermogram := thermogram_of(picture)):
+            raster = _Raster(thermogram.celsius(conditions), unit=Unit.CELSIUS)
+        elif deep:  # Pillow would keep only 8 bits of each colour
             from imagecodecs import png_decode
 
             raster = _split_channels(png_decode(Path(path).read_bytes()))
@@ -192,9 +259,11 @@ def _read_tiff(path: Path) -> _Raster:
         others = [axis for axis in sizes if axis not in "YX"]
         pages = sum(other.shape == series.shape for other in tiff.series)
         if pages > 1 or others not in ([], ["S"], ["C"]):
-            raise LeafsegError(f"{path} is a stack of several images. Save each as its own file.")
+            raise LeafsegError(
+                f"{path} is a stack of several images. Track it, or save each as its own file."
+            )
         if page.imagelength * page.imagewidth > MAX_PIXELS:
-            raise _too_large(path)
+            raise too_large(path)
         kind = tifffile.PHOTOMETRIC(page.photometric).name
         known = kind in ("MINISBLACK", "MINISWHITE", "RGB", "PALETTE") or page.compression == 7
         channels = sizes[others[0]] if others else 1
@@ -210,7 +279,8 @@ def _read_tiff(path: Path) -> _Raster:
             colours = page.colormap.T
             palette = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
             raster = replace(raster, values=raster.values.astype(np.uint16), palette=palette)
-        return replace(raster, orientation=int(page.tags.valueof("Orientation", 1)))
+        orientation = int(page.tags.valueof("Orientation", 1))
+        return replace(raster, orientation=orientation, unit=tiff_unit(tiff))
 
 
 def _split_channels(values: np.ndarray) -> _Raster:
@@ -242,7 +312,7 @@ def _label_values(raster: _Raster) -> np.ndarray:
     return values
 
 
-def _upright(image: np.ndarray, orientation: int) -> np.ndarray:
+def upright(image: np.ndarray, orientation: int) -> np.ndarray:
     if orientation in (5, 6, 7, 8):
         image = image.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):

@@ -6,12 +6,13 @@ from pathlib import Path, PurePosixPath
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.images import SUFFIXES, ImageFile, list_folders, list_pictures
+from napari_leafseg.io.matrices import TEXT_SUFFIXES
 
 
 def stem_of(name: str) -> str:
     """Return a relative path without its image suffix."""
     suffix = PurePosixPath(name).suffix
-    return name.removesuffix(suffix) if suffix.lower() in SUFFIXES else name
+    return name.removesuffix(suffix) if suffix.lower() in SUFFIXES | TEXT_SUFFIXES else name
 
 
 def pictures_below(folder: Path) -> Iterator[ImageFile]:

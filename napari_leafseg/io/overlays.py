@@ -1,5 +1,8 @@
 """Pictures of the results over their image, to check by eye."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
@@ -9,29 +12,39 @@ from napari_leafseg.leaves import Frame, Status
 
 SIDE_PER_PLANT = 800
 """Small images are enlarged to about this many pixels across each plant, so that ids fit."""
+SIDE_IN_SEQUENCES = 380
 LONGEST_SIDE = 2600
 
 
-def draw_overlay(image: np.ndarray, frame: Frame) -> Image.Image:
+def draw_overlay(
+    image: np.ndarray,
+    frame: Frame,
+    references: Sequence[tuple[str, np.ndarray]] = (),
+    side: int = SIDE_PER_PLANT,
+) -> Image.Image:
     """Draw each leaf's visible edge and id in its colour, and a cross at each plant's centre.
 
-    A doubtful leaf's id is followed by a question mark.
+    A doubtful leaf's id is followed by a question mark. `references` are named polygons.
     """
-    wanted = max(*frame.shape, SIDE_PER_PLANT * max(len(frame.plants), 1) ** 0.5)
+    wanted = max(*frame.shape, side * max(len(frame.plants), 1) ** 0.5)
     zoom = min(wanted, LONGEST_SIDE) / max(frame.shape)
-    height, width = (max(round(side * zoom), 1) for side in frame.shape)
-    photo = Image.fromarray(_eight_bit(image)).convert("RGB")
-    pixels = np.array(photo.resize((width, height), Image.Resampling.BILINEAR))
+    height, width = (max(round(length * zoom), 1) for length in frame.shape)
+    photo = Image.fromarray(_eight_bit(image)).resize((width, height), Image.Resampling.BILINEAR)
+    pixels = np.array(photo.convert("RGB"))
     rows, columns = (
         ((np.arange(new) + 0.5) * old / new).astype(int)
         for new, old in zip((height, width), frame.shape, strict=True)
     )
-    labels = frame.labels()[rows][:, columns]
-    edge = _edges(labels)
+    labels = frame.labels().take(columns, 1).take(rows, 0)
+    edge = np.unravel_index(np.flatnonzero(_edges(labels)), labels.shape)
     pixels[edge] = leaf_colour(labels[edge])
 
     picture = Image.fromarray(pixels)
-    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(14)
+    draw = ImageDraw.Draw(picture)
+    for name, polygon in references:
+        corners = ((polygon[:, ::-1] + 0.5) * zoom).clip(-1e5, 1e5)
+        draw.polygon(corners.ravel().tolist(), outline="white")
+        _write(picture, corners.mean(0).tolist(), name, (255, 255, 255))
     for plant in frame.plants:
         y, x = (np.add(plant.centre, 0.5) * zoom).tolist()
         for colour, arm, thickness in (("black", 7, 5), ("white", 6, 1)):
@@ -43,9 +56,24 @@ def draw_overlay(image: np.ndarray, frame: Frame) -> Image.Image:
             deepest = np.unravel_index(depth.argmax(), depth.shape)
             y, x = ((np.add(deepest, leaf.pixels.origin) - 0.5) * zoom).tolist()
             text = f"{leaf.id}?" if leaf.status is Status.DOUBTFUL else str(leaf.id)
-            ink = tuple(leaf_colour(leaf.id).tolist())
-            draw.text((x, y), text, ink, font, "mm", stroke_width=2, stroke_fill="black")
+            _write(picture, (x, y), text, tuple(leaf_colour(leaf.id).tolist()))
     return picture
+
+
+def _write(picture: Image.Image, middle: Sequence[float], text: str, ink: tuple[int, ...]) -> None:
+    stamp = _stamp(text, ink)
+    corner = round(middle[0] - stamp.width / 2), round(middle[1] - stamp.height / 2)
+    picture.paste(stamp, corner, stamp)
+
+
+@lru_cache(1024)
+def _stamp(text: str, ink: tuple[int, ...]) -> Image.Image:
+    """Outlined text is slow to draw, and every frame of a series has the same ids."""
+    font = ImageFont.load_default(14)
+    stamp = Image.new("RGBA", (round(font.getlength(text)) + 8, 24))
+    middle = stamp.width / 2, stamp.height / 2
+    ImageDraw.Draw(stamp).text(middle, text, ink, font, "mm", stroke_width=2, stroke_fill="black")
+    return stamp
 
 
 def _edges(labels: np.ndarray) -> np.ndarray:
@@ -62,5 +90,6 @@ def _eight_bit(image: np.ndarray) -> np.ndarray:
         return image
     values = image.astype(np.float32)
     finite = values[np.isfinite(values)]
+    finite = finite[:: len(finite) // 10_000 + 1]
     low, high = np.percentile(finite, [0.1, 99.9]) if finite.size else (0, 1)
     return (np.nan_to_num((values - low) / (high - low or 1)).clip(0, 1) * 255).astype(np.uint8)

@@ -4,22 +4,27 @@ import hashlib
 import json
 import os
 import sqlite3
-from contextlib import AbstractContextManager, closing
+from collections import Counter
+from collections.abc import Collection
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io import schema
+from napari_leafseg.io import schema, settings
 from napari_leafseg.io.database import Database
 from napari_leafseg.io.files import array_hash, file_hash, replacing
-from napari_leafseg.io.images import read_image
-from napari_leafseg.leaves import Frame, Leaf, Plant
+from napari_leafseg.io.readings import Reader, Source
+from napari_leafseg.io.sequences import FrameSequence
+from napari_leafseg.io.units import Reading, Thermal, interpret
+from napari_leafseg.leaves import Frame, Leaf, Plant, Tracked
 from napari_leafseg.merging import NextIds, has_corrections
+from napari_leafseg.traits.temperatures import Measuring
 
 SUFFIX = ".leafseg"
 MAX_LEAF_ID = 0xFFFF
@@ -37,7 +42,7 @@ class Run:
     """What made a frame's automatic results."""
 
     model: str
-    """The key that `Project.store_model` returned."""
+    """The key that `Project.store_model` returned, or "" for labels that were given."""
     settings: dict[str, Any]
 
 
@@ -56,6 +61,27 @@ class Entry:
     hash: str
     state: State
     run: Run | None
+    series_id: int
+    page: int | None
+    """Its index in a stack."""
+    transform: tuple[float, ...] | None
+    note: str
+    """Why the whole frame is in doubt, if it is."""
+
+    @property
+    def matrix(self) -> np.ndarray | None:
+        """`Tracked.transform`: (3, 3), from the series' first frame to this one."""
+        return None if self.transform is None else np.reshape(self.transform, (3, 3)).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    id: int
+    name: str
+    is_sequence: bool
+    """Whether it is a time-lapse, and not a still."""
+    thermal: Thermal
+    measuring: Measuring
 
 
 class Project:
@@ -70,6 +96,8 @@ class Project:
         self._database = Database(self.path, create=create, read_only=read_only)
         # The leaves written last, so that an edit rewrites only those that it changed.
         self._written: tuple[tuple[int, int], dict[int, Leaf]] | None = None
+        self._reader = Reader()
+        self._stack_hash: tuple[tuple[Path, int, int], str] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -78,6 +106,7 @@ class Project:
         self.close()
 
     def close(self) -> None:
+        self._reader.close()
         self._database.close()
 
     def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -91,7 +120,89 @@ class Project:
     def entry(self, frame_id: int) -> Entry:
         return self._entries("frames.id = ?", frame_id)[0]
 
-    def add_image(self, path: Path, shape: tuple[int, ...], name: str | None = None) -> Entry:
+    def series_entries(self, series_id: int) -> list[Entry]:
+        """Return the entries of one series. Each one's index is its position."""
+        return self._entries("series = ? AND position >= 0", series_id)
+
+    def series(self, series_id: int) -> Series:
+        with self.transaction() as db:
+            query = "SELECT name, is_sequence, thermal, measuring FROM series WHERE id=?"
+            name, is_sequence, thermal, measuring = db.execute(query, (series_id,)).fetchone()
+        return Series(
+            series_id,
+            name,
+            bool(is_sequence),
+            settings.unpack_thermal(json.loads(thermal)),
+            settings.unpack_measuring(json.loads(measuring)),
+        )
+
+    def update_series(
+        self, series_id: int, *, thermal: Thermal | None = None, measuring: Measuring | None = None
+    ) -> None:
+        """Save how a series' temperatures are read, how they are measured, or both."""
+        packed = (
+            thermal and json.dumps(settings.pack_thermal(thermal)),
+            measuring and json.dumps(settings.pack_measuring(measuring)),
+        )
+        with self.transaction() as db:
+            db.execute(
+                "UPDATE series SET thermal=coalesce(?, thermal), measuring=coalesce(?, measuring) "
+                "WHERE id=?",
+                (*packed, series_id),
+            )
+
+    def births(self, series_id: int) -> dict[int, tuple[int, int]]:
+        """Return, by leaf id, the position of the first frame that has the leaf, and its plant."""
+        with self.transaction() as db:
+            rows = db.execute(
+                "SELECT leaves.id, min(position), plant FROM frames JOIN leaves ON frame=frames.id "
+                "WHERE series=? AND state=? GROUP BY leaves.id",
+                (series_id, State.SEGMENTED),
+            )
+            return {leaf: (position, plant) for leaf, position, plant in rows}
+
+    def add_sequence(self, sequence: FrameSequence) -> int:
+        """Return the id of a sequence's series, adding it or bringing its frames up to date.
+
+        Frames that the series has keep their leaves, also if their files moved; those whose content
+        changed become stale. The sequence's times and thermal settings replace the stored ones.
+        """
+        digests = dict.fromkeys((source.path for source in sequence.sources if source.path), "")
+        for path in digests:
+            with suppress(LeafsegError):  # a missing file is a frame with no leaves
+                digests[path] = self._hash(path)
+        with self.transaction() as db:
+            images: dict[Path, int] = {}
+            wanted = []
+            for index, source in enumerate(sequence.sources):
+                if source.path is None:
+                    image = self._array_row(np.asarray(sequence.array[index]), source.name)
+                elif not (image := images.get(source.path, 0)):
+                    image = self._file_row(source.path, source.name, digests[source.path])
+                    images[source.path] = image
+                wanted.append((image, source.page))
+            series = self._series_with({image for image, _ in wanted}, sequence.name)
+            query = "SELECT image, page, id FROM frames WHERE series=?"
+            known = {(image, page): id_ for image, page, id_ in db.execute(query, (series,))}
+            db.execute("UPDATE frames SET position=-id WHERE series=?", (series,))
+            for position, (key, source) in enumerate(zip(wanted, sequence.sources, strict=True)):
+                if frame_id := known.pop(key, None):
+                    query = "UPDATE frames SET position=?, time=? WHERE id=?"
+                    db.execute(query, (position, source.time, frame_id))
+                else:
+                    db.execute(
+                        "INSERT INTO frames (series, position, time, image, page, height, width) "
+                        "VALUES (?,?,?,?,?,?,?)",
+                        (series, position, source.time, *key, *sequence.shape[:2]),
+                    )
+            for frame_id in known.values():
+                self._drop(frame_id)
+            self.update_series(series, thermal=sequence.thermal)
+            return series
+
+    def add_image(
+        self, path: Path, shape: tuple[int, ...], name: str | None = None, time: str | None = None
+    ) -> Entry:
         """Return the entry of an image file of `shape`, adding it as a new series if need be.
 
         A file that moved is recognised by its content. One whose content changed becomes stale.
@@ -106,19 +217,22 @@ class Project:
                 if entry.path and (entry.name == name or not entry.path.exists())
             ]
             if not known:
-                return self._add(name, stored, digest, None, size)
+                return self._add(self._new_image(name, stored, digest, None), size, time)
             entry = min(known, key=lambda entry: entry.name != name)
-            if entry.shape != size:
+            if entry.shape != size and entry.state is State.NEW:
+                db.execute("UPDATE frames SET height=?, width=? WHERE id=?", (*size, entry.id))
+            elif entry.shape != size:
                 if has_corrections(self.read_frame(entry.id)):
                     raise LeafsegError(
                         f"{path} has another size than when it was corrected. "
                         "Put the earlier file back, or give this one another name."
                     )
-                db.execute("UPDATE frames SET height=?, width=? WHERE id=?", (*size, entry.id))
                 self.write_frame(entry.id, Frame(size))
             if entry.hash != digest:
-                self.mark_stale(entry.id)
-                db.execute("UPDATE images SET hash=? WHERE path=?", (digest, stored))
+                self._file_row(path, name, digest)
+            if time:
+                query = "UPDATE frames SET time=coalesce(time, ?) WHERE id=?"
+                db.execute(query, (time, entry.id))
             if entry.path != path:
                 name = self._free_name(name, entry.name)
                 db.execute("UPDATE series SET name=? WHERE name=?", (name, entry.name))
@@ -133,18 +247,26 @@ class Project:
         with self.transaction():
             if known := self._entries("hash = ?", digest):
                 return known[0]
-            return self._add(name, None, digest, schema.pack_image(image), image.shape[:2])
+            row = self._new_image(name, None, digest, schema.pack_image(image))
+            return self._add(row, image.shape[:2])
 
     def read_image(self, frame_id: int) -> np.ndarray:
         """Return a frame's image. A file that is missing or has changed is an error."""
-        entry = self.entry(frame_id)
+        return self.read(self.entry(frame_id)).image
+
+    def read(self, entry: Entry, series: Series | None = None) -> Reading:
+        """Return a frame's image and °C, by the settings of its series, which may be given."""
+        series = series or self.series(entry.series_id)
         if entry.path is None:
             with self.transaction() as db:
                 query = "SELECT data FROM images JOIN frames ON image=images.id WHERE frames.id=?"
-                return schema.unpack_image(db.execute(query, (frame_id,)).fetchone()[0])
-        if file_hash(entry.path) != entry.hash:
-            raise LeafsegError(f"{entry.path} has changed since it was added. Segment it again.")
-        return read_image(entry.path)
+                values = schema.unpack_image(db.execute(query, (entry.id,)).fetchone()[0])
+            return interpret(values, None, series.thermal, entry.name)
+        if (file_hash if entry.page is None else self._hash)(entry.path) != entry.hash:
+            again = "Track" if series.is_sequence else "Segment"
+            raise LeafsegError(f"{entry.path} has changed since it was added. {again} it again.")
+        source = Source(entry.name, entry.path, entry.page, entry.time)
+        return self._reader.read(source, series.thermal, series.measuring.logger)
 
     def read_frame(self, frame_id: int) -> Frame:
         """Return a frame's plants and leaves, in order of id."""
@@ -198,13 +320,18 @@ class Project:
                 ],
             )
             db.execute(
-                "UPDATE frames SET rejected=?, state=? WHERE id=?",
-                (schema.pack_region(frame.rejected), State.SEGMENTED, frame_id),
+                "UPDATE frames SET rejected=?, state=?, height=?, width=? WHERE id=?",
+                (
+                    schema.pack_region(frame.rejected),
+                    State.SEGMENTED,
+                    *map(int, frame.shape),
+                    frame_id,
+                ),
             )
             if run:
                 db.execute(
                     "UPDATE frames SET model=?, settings=? WHERE id=?",
-                    (run.model, json.dumps(run.settings), frame_id),
+                    (run.model or None, json.dumps(run.settings), frame_id),
                 )
             db.execute(
                 "UPDATE series SET next_plant=max(next_plant, ?), next_leaf=max(next_leaf, ?) "
@@ -212,6 +339,22 @@ class Project:
                 (last_plant + 1, max(leaves, default=0) + 1, frame_id),
             )
             self._written = key, leaves
+
+    def write_tracked(self, frame_id: int, tracked: Tracked, run: Run | None = None) -> None:
+        """Save a frame's plants and leaves, with its transform and its note."""
+        matrix = tracked.transform
+        transform = None if matrix is None else json.dumps(matrix.ravel().tolist())
+        with self.transaction() as db:
+            self.write_frame(frame_id, tracked.frame, run)
+            query = "UPDATE frames SET transform=?, note=? WHERE id=?"
+            db.execute(query, (transform, tracked.note, frame_id))
+
+    def retire(self, failed: Collection[Path]) -> None:
+        """Mark the uncorrected results of these files as stale."""
+        paths = {path.resolve() for path in failed}
+        for entry in self.entries() if paths else ():
+            if entry.path in paths and not has_corrections(self.read_frame(entry.id)):
+                self.mark_stale(entry.id)
 
     def mark_stale(self, frame_id: int) -> None:
         """Keep a frame's results out of the exports until it is written again."""
@@ -280,7 +423,8 @@ class Project:
         with self.transaction() as db:
             rows = db.execute(
                 "SELECT frames.id, images.name, series.name, position, time, height, width, path, "
-                "hash, state, model, settings FROM frames JOIN images ON image = images.id "
+                "hash, state, model, settings, series, page, transform, note "
+                "FROM frames JOIN images ON image = images.id "
                 f"JOIN series ON series = series.id WHERE {condition} ORDER BY series, position",
                 values,
             ).fetchall()
@@ -291,32 +435,106 @@ class Project:
                 path=self._located(row[7]) if row[7] else None,
                 hash=row[8],
                 state=State(row[9]),
-                run=Run(row[10], json.loads(row[11])) if row[10] else None,
+                run=Run(row[10] or "", json.loads(row[11])) if row[11] else None,
+                series_id=row[12],
+                page=row[13],
+                transform=row[14] and tuple(json.loads(row[14])),
+                note=row[15],
             )  # type: ignore[misc]
             for row in rows
         ]
 
-    def _add(
-        self, name: str, path: str | None, digest: str, data: bytes | None, shape: tuple[int, ...]
-    ) -> Entry:
+    def _hash(self, path: Path) -> str:
+        """Return a file's hash, which is not computed again while the same file is unchanged."""
+        try:
+            status = path.stat()
+        except OSError:
+            return file_hash(path)  # which says what is wrong
+        key, last = (path.resolve(), status.st_size, status.st_mtime_ns), self._stack_hash
+        if last is None or last[0] != key:
+            self._reader.close()
+            self._stack_hash = last = key, file_hash(path)
+        return last[1]
+
+    def _add(self, image: int, shape: tuple[int, ...], time: str | None = None) -> Entry:
+        """Add a still."""
         with self.transaction() as db:
-            name = self._free_name(name)
-            image = db.execute(
-                "INSERT INTO images (name, path, hash, data) VALUES (?,?,?,?)",
-                (name, path, digest, data),
-            ).lastrowid
-            series = db.execute("INSERT INTO series (name) VALUES (?)", (name,)).lastrowid
+            query = "INSERT INTO series (name) SELECT name FROM images WHERE id=?"
+            series = db.execute(query, (image,)).lastrowid
             frame = db.execute(
-                "INSERT INTO frames (series, position, image, height, width) VALUES (?,0,?,?,?)",
-                (series, image, *shape),
+                "INSERT INTO frames (series, position, time, image, height, width) "
+                "VALUES (?,0,?,?,?,?)",
+                (series, time, image, *shape),
             ).lastrowid
             return self._entries("frames.id = ?", frame)[0]
+
+    def _new_image(self, name: str, path: str | None, digest: str, data: bytes | None) -> int:
+        with self.transaction() as db:
+            query = "INSERT INTO images (name, path, hash, data) VALUES (?,?,?,?)"
+            return db.execute(query, (self._free_name(name), path, digest, data)).lastrowid or 0
+
+    def _file_row(self, path: Path, name: str, digest: str) -> int:
+        """Return the id of a file in `images`, and bring its path and hash there up to date."""
+        stored = _stored_path(path.resolve(), self.path.parent)
+        with self.transaction() as db:
+            if row := db.execute("SELECT id, hash FROM images WHERE path=?", (stored,)).fetchone():
+                if digest and row[1] != digest:
+                    db.execute("UPDATE images SET hash=? WHERE id=?", (digest, row[0]))
+                    query = "UPDATE frames SET state=? WHERE image=? AND state=?"
+                    db.execute(query, (State.STALE, row[0], State.SEGMENTED))
+                return row[0]
+            query = "SELECT id, path, name FROM images WHERE hash=? AND path NOT NULL"
+            twins = sorted(db.execute(query, (digest,)), key=lambda twin: twin[2] != name)
+            for image, old, own in twins[:1]:
+                if digest and not self._located(old).exists():
+                    query = "UPDATE images SET path=?, name=? WHERE id=?"
+                    db.execute(query, (stored, self._free_name(name, own), image))
+                    return image
+            return self._new_image(name, stored, digest, None)
+
+    def _array_row(self, image: np.ndarray, name: str) -> int:
+        """The hash includes the name, because two frames of a sequence may be alike."""
+        digest = hashlib.sha256(f"{name}{array_hash(image)}".encode()).hexdigest()
+        with self.transaction() as db:
+            row = db.execute("SELECT id FROM images WHERE hash=?", (digest,)).fetchone()
+            return row[0] if row else self._new_image(name, None, digest, schema.pack_image(image))
+
+    def _series_with(self, images: set[int], name: str) -> int:
+        """Return the sequence that has most of these images, or else a new one."""
+        with self.transaction() as db:
+            query = (
+                "SELECT series, image FROM frames JOIN series ON series=series.id WHERE is_sequence"
+            )
+            if owners := Counter(series for series, image in db.execute(query) if image in images):
+                return owners.most_common(1)[0][0]
+            taken = {row[0] for row in db.execute("SELECT name FROM series")}
+            names = chain([name], (f"{name} ({number})" for number in count(2)))
+            free = next(each for each in names if each not in taken)
+            query = "INSERT INTO series (name, is_sequence) VALUES (?, 1)"
+            return db.execute(query, (free,)).lastrowid or 0
+
+    def _drop(self, frame_id: int) -> None:
+        """Forget a frame that left its sequence, unless a person corrected it."""
+        with self.transaction() as db:
+            if has_corrections(self.read_frame(frame_id)):
+                self.mark_stale(frame_id)
+                return
+            db.execute("DELETE FROM leaves WHERE frame=?", (frame_id,))
+            db.execute("DELETE FROM plants WHERE frame=?", (frame_id,))
+            query = "DELETE FROM frames WHERE id=? RETURNING image"
+            ((image,),) = db.execute(query, (frame_id,)).fetchall()
+            query = (
+                "DELETE FROM images WHERE id=? AND NOT EXISTS (SELECT 1 FROM frames WHERE image=?)"
+            )
+            db.execute(query, (image, image))
 
     def _free_name(self, name: str, own: str | None = None) -> str:
         suffix = PurePosixPath(name).suffix
         free, numbers = name, count(2)
-        while free != own and self._entries("images.name = ?", free):
-            free = f"{name.removesuffix(suffix)} ({next(numbers)}){suffix}"
+        with self.transaction() as db:
+            query = "SELECT 1 FROM images WHERE name=?"
+            while free != own and db.execute(query, (free,)).fetchone():
+                free = f"{name.removesuffix(suffix)} ({next(numbers)}){suffix}"
         return free
 
 

@@ -28,22 +28,27 @@ CREATE INDEX images_by_hash ON images (hash);
 CREATE TABLE series (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
+    is_sequence INTEGER NOT NULL DEFAULT 0,  -- or else a still
+    thermal TEXT NOT NULL DEFAULT '{{}}',  -- JSON, as is the next
+    measuring TEXT NOT NULL DEFAULT '{{}}',
     next_plant INTEGER NOT NULL DEFAULT 1,
     next_leaf INTEGER NOT NULL DEFAULT 1
 );
 CREATE TABLE frames (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     series INTEGER NOT NULL REFERENCES series,
-    position INTEGER NOT NULL,
+    position INTEGER NOT NULL,  -- negative for a corrected frame that left its sequence
     time TEXT,  -- ISO 8601
     image INTEGER NOT NULL REFERENCES images,
-    page INTEGER NOT NULL DEFAULT 0,  -- within a stack
+    page INTEGER,  -- within a stack
     height INTEGER NOT NULL,
     width INTEGER NOT NULL,
     state TEXT NOT NULL DEFAULT 'new',
     model TEXT REFERENCES models,
     settings TEXT,  -- JSON, of the last automatic run
     rejected BLOB,
+    transform TEXT DEFAULT '[1,0,0,0,1,0,0,0,1]',  -- JSON, from the first frame; NULL for no match
+    note TEXT NOT NULL DEFAULT '',
     UNIQUE (series, position)
 );
 CREATE INDEX frames_by_image ON frames (image);

@@ -1,0 +1,151 @@
+"""Reading a logger's CSV: a time in each row, with reference temperatures and air conditions."""
+
+import re
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.images import plain_errors
+from napari_leafseg.io.matrices import Line, number_in, read_lines
+from napari_leafseg.io.units import Unit, to_celsius, unit_in
+from napari_leafseg.traits.references import HUMIDITY, Logger, check_name
+
+_TIME = re.compile(r"date|time|^zeit|^datum", re.IGNORECASE)
+_ROLES = {
+    "wet": "wet",
+    "dry": "dry",
+    "air": "air",
+    "reflected": "reflected",
+    HUMIDITY: "rh|humidity",
+}
+_FILLER = "t|temp|temperature|ref|reference|rel|relative|deg|degrees?|[cfk]|celsius|pct|percent"
+
+
+def read_logger(
+    path: Path, columns: Mapping[str, str] | None = None, time_format: str | None = None
+) -> Logger:
+    """Return a logger's readings. Times are local, as the camera's are; a zone is ignored.
+
+    `columns` gives the heading for `wet`, `dry`, `air`, `reflected`, `humidity` or any other
+    reference. Plain headings such as `T_wet (°C)` or `RH` are found without it.
+    """
+    with plain_errors(path):
+        lines = [line for line in read_lines(path) if any(cell.strip() for cell in line[1])]
+    headings, rows = _table(path, lines)
+    chosen = _columns(path, headings, columns or {})
+    times = _times(path, headings, rows, time_format)
+    readings = {}
+    for name, index in chosen.items():
+        values = [number_in(cells[index]) for _, cells in rows]
+        if None in values:
+            line, cells = rows[values.index(None)]
+            raise LeafsegError(f'{path}, line {line}: "{cells[index]}" is not a number.')
+        unit = Unit.CELSIUS if name == HUMIDITY else unit_in(headings[index]) or Unit.CELSIUS
+        readings[name] = to_celsius(np.array(values, float), unit)
+        low, high, kind = (0, 105, "a humidity in %") if name == HUMIDITY else (-80, 150, "in °C")
+        if (wrong := np.flatnonzero((readings[name] < low) | (readings[name] > high))).size:
+            line, cells = rows[wrong[0]]
+            raise LeafsegError(
+                f"{path}, line {line}: {cells[index]} cannot be {kind}. Leave missing values empty."
+            )
+    if (np.diff(times) < 0).any() and (np.diff(times) > 0).any():
+        for time in times[np.flatnonzero(np.diff(np.sort(times), append=np.inf) == 0)[:1]]:
+            same = np.column_stack(list(readings.values()))[times == time]
+            if len(np.unique(np.nan_to_num(same), axis=0)) > 1:
+                raise LeafsegError(f"The clock in {path} runs backwards and repeats its times.")
+    order = np.argsort(times, kind="stable")
+    return Logger(path.name, times[order], {k: values[order] for k, values in readings.items()})
+
+
+def _table(path: Path, lines: list[Line]) -> tuple[list[str], list[Line]]:
+    """Return the headings, and the rows below them, without titles and a row of units."""
+    dated = [i for i, (_, c) in enumerate(lines) if re.search(r"\d:\d\d", " ".join(c))]
+    tops = [
+        i
+        for i, (_, cells) in enumerate(lines[: dated[-1] if dated else 0])
+        if sum(bool(cell.strip()) for cell in cells) > 1
+        and any(_TIME.search(cell) for cell in cells)
+        and not any(re.match(r"\s*\d+[-/.:]\d", cell) for cell in cells)
+    ]
+    if not tops:
+        raise LeafsegError(f"{path} needs a column headed time, with a date and a time of day.")
+    first = next(i for i in dated if i > tops[0])
+    top = max(i for i in tops if i < first)
+    headings = [cell.strip() for cell in lines[top][1]]
+    for _, units in lines[top + 1 : first][:1]:
+        for index, unit in enumerate(units[: len(headings)]):
+            headings[index] += f" ({unit})" if unit_in(f"({unit})") else ""
+    rows = [line for line in lines[first : dated[-1] + 1] if line[1] != lines[top][1]]
+    for line, cells in rows:
+        if any(cell.strip() for cell in cells[len(headings) :]):
+            raise LeafsegError(f"{path}, line {line}: it has more values than there are headings.")
+        cells.extend([""] * (len(headings) - len(cells)))
+    return headings, rows
+
+
+def _columns(path: Path, headings: list[str], given: Mapping[str, str]) -> dict[str, int]:
+    chosen = {}
+    for name, heading in given.items():
+        check_name(name)
+        folded = [h.casefold() for h in headings]
+        if heading.strip().casefold() not in folded:
+            raise LeafsegError(f"{path} has no column {heading}. It has: {', '.join(headings)}.")
+        chosen[name] = folded.index(heading.strip().casefold())
+    for name, word in _ROLES.items():
+        pattern = f"(?:{_FILLER})*(?:{word})(?:{_FILLER})*"
+        letters = [re.sub("[^a-z]", "", heading.lower()) for heading in headings]
+        found = [i for i, text in enumerate(letters) if re.fullmatch(pattern, text)]
+        if name not in given and (found := [i for i in found if i not in chosen.values()]):
+            if len(found) > 1:
+                raise LeafsegError(f"{path} has several columns for {name}. Say which to take.")
+            chosen[name] = found[0]
+    if not chosen:
+        raise LeafsegError(
+            f"Say which columns of {path} hold wet, dry, air or humidity. "
+            f"It has: {', '.join(headings)}."
+        )
+    return chosen
+
+
+def _times(path: Path, headings: list[str], rows: list[Line], given: str | None) -> np.ndarray:
+    """Return seconds since 1970 on the logger's own clock."""
+    import pandas as pd
+    from pandas.tseries.api import guess_datetime_format
+
+    parts = [i for i, heading in enumerate(headings) if _TIME.search(heading)]
+    parts = [i for i in parts if number_in(rows[0][1][i]) is None]  # not "elapsed time"
+    parts.sort(key=lambda i: not re.search(r"\d+[-/. ]+\w+[-/., ]+\d", rows[0][1][i]))
+    if parts and ":" in rows[0][1][parts[0]]:
+        parts = parts[:1]
+    texts = [" ".join(" ".join(cells[i] for i in parts[:2]).split()) for _, cells in rows]
+    if given:
+        formats = [given]
+    else:
+        texts = [re.sub(r"(?<=:\d\d)(\.\d+)? ?(Z|UTC|[+-]\d\d:?\d\d)$", r"\1", t) for t in texts]
+        with warnings.catch_warnings(action="ignore"):
+            guesses = {guess_datetime_format(texts[0], dayfirst=first) for first in (True, False)}
+        formats = sorted(guess for guess in guesses if guess and not guess.startswith("%Y"))
+        if re.match(r"\d\d?\.\d\d?\.\d", texts[0]):  # with dots, the day always comes first
+            formats = [guess for guess in formats if guess.startswith("%d")]
+        formats = formats or ["ISO8601"]
+    try:
+        parsed = [
+            pd.to_datetime(texts, format=f, errors="coerce").tz_localize(None) for f in formats
+        ]
+    except ValueError as error:
+        raise LeafsegError(f"Cannot read the times in {path}: {error}.") from error
+    whole = [times for times in parsed if not times.hasnans]
+    advice = "Write it as 2024-02-01 13:00:00, or give a time format such as %d/%m/%Y %H:%M."
+    if not whole:
+        bad = max(int(times.isna().argmax()) for times in parsed)
+        raise LeafsegError(
+            f'{path}, line {rows[bad][0]}: "{texts[bad]}" is no known time. {advice}'
+        )
+    if not whole[0].equals(whole[-1]):
+        raise LeafsegError(
+            f'{path}, line {rows[0][0]}: "{texts[0]}" may have the day or the month first. {advice}'
+        )
+    return whole[0].to_numpy("datetime64[ms]").astype(float) / 1000

@@ -1,0 +1,185 @@
+"""A time-lapse on disk or in memory: its frames in order, each read only when it is asked for."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.images import (
+    MOVIE_SUFFIXES,
+    find_images,
+    list_files,
+    list_matrices,
+    list_pictures,
+    movie_refusal,
+    natural_key,
+)
+from napari_leafseg.io.readings import Reader, Source
+from napari_leafseg.io.stacks import open_stack
+from napari_leafseg.io.times import as_text, read_header, schedule
+from napari_leafseg.io.units import Reading, Thermal, Unit, interpret, plausible_unit
+from napari_leafseg.traits.references import Logger
+
+_JUDGED_FRAMES = 5
+
+
+class FrameSequence:
+    """Frames that share one choice of unit. Make one with `open_sequence` or `array_sequence`."""
+
+    def __init__(
+        self,
+        name: str,
+        sources: Sequence[Source],
+        thermal: Thermal,
+        warnings: Sequence[str] = (),
+        *,
+        reader: Reader | None = None,
+        array: Any = None,
+    ) -> None:
+        self.name, self.sources, self.warnings = name, tuple(sources), list(warnings)
+        self.array = array
+        """The frames, if they have no files."""
+        self._reader = reader or Reader()
+        try:
+            self.thermal = self._judged(thermal)
+            first = self._first_reading()
+        except BaseException:
+            self.close()
+            raise
+        self.shape: tuple[int, ...] = first.image.shape
+        """Of the first readable frame, as are `dtype`, `unit` and `why`. Others may differ."""
+        self.dtype, self.unit, self.why = first.image.dtype, first.unit, first.why
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def read(self, index: int, logger: Logger | None = None) -> Reading:
+        """Return one frame. A missing, corrupt or impossible one raises `LeafsegError`."""
+        source = self.sources[index]
+        if self.array is None:
+            return self._reader.read(source, self.thermal, logger)
+        return interpret(np.asarray(self.array[index]), None, self.thermal, str(source))
+
+    def _judged(self, thermal: Thermal) -> Thermal:
+        """Let frames from all over the sequence vote on the unit, so that no bad one decides."""
+        votes: Counter[Unit] = Counter()
+        for index in sorted({*np.linspace(0, len(self) - 1, _JUDGED_FRAMES).astype(int).tolist()}):
+            with suppress(LeafsegError):
+                if self.array is None:
+                    values, _ = self._reader.values(self.sources[index], thermal.conditions)
+                else:
+                    values = np.asarray(self.array[index])
+                if values.dtype.kind != "f":
+                    break
+                votes[plausible_unit(values)] += 1
+        assumed = max(votes, key=lambda u: (votes[u], u is not Unit.NONE), default=Unit.NONE)
+        return replace(thermal, assumed=assumed)
+
+    def _first_reading(self) -> Reading:
+        first = None
+        for index in range(len(self)):
+            try:
+                return self.read(index)
+            except LeafsegError as error:
+                first = first or error
+        raise LeafsegError(f"No frame of {self.name} can be used. {first}")
+
+
+def open_sequence(
+    frames: Path | Sequence[Path],
+    thermal: Thermal | None = None,
+    *,
+    start: datetime | None = None,
+    interval: timedelta | None = None,
+    exclude: Iterable[Path] = (),
+) -> FrameSequence:
+    """Open a folder of frames, a list of files, or one stack. The caller closes it.
+
+    `start` and `interval` replace the files' own times. In a folder, `exclude` is passed over.
+    """
+    given = [frames] if isinstance(frames, Path) else frames
+    paths = [Path(os.path.abspath(path)) for path in given]  # noqa: PTH100 (links keep their names)
+    thermal = thermal or Thermal()
+    if len(paths) == 1 and not paths[0].is_dir():
+        name = paths[0].name
+    elif len(paths) == 1:
+        name, paths = paths[0].name, _frames_in(paths[0], {path.resolve() for path in exclude})
+    elif paths and not any(path.is_dir() for path in paths):
+        name = paths[0].parent.name
+    else:
+        raise LeafsegError("Give one folder of frames, one stack, or the files of one time-lapse.")
+    if len(paths) == 1 and (stack := open_stack(paths[0])):
+        reader, path = Reader(stack), paths[0]
+        try:
+            times = _typed_times(len(stack), start, interval)
+        except LeafsegError:
+            reader.close()
+            raise
+        pages = [Source(path.name, path, page, time) for page, time in enumerate(times)]
+        return FrameSequence(path.name, pages, thermal, reader=reader)
+
+    files = sorted(find_images(paths), key=lambda file: natural_key(file.name))
+    headers = {file: read_header(file.path) for file in files}
+    warnings = []
+    photos = {file for file in files if headers[file].radiometric is False}
+    if photos and any(header.radiometric for header in headers.values()):
+        files = [file for file in files if file not in photos]
+        warnings.append(f"Pictures with no thermal data are left out, such as {min(photos).name}.")
+    names, captured = [file.name for file in files], [headers[file].time for file in files]
+    order, on_clock = schedule(names, captured, start, interval)
+    sources = [Source(files[i].name, files[i].path, None, as_text(time)) for i, time in order]
+    return FrameSequence(name, sources, thermal, warnings + on_clock)
+
+
+def array_sequence(
+    array: Any,
+    name: str,
+    thermal: Thermal | None = None,
+    *,
+    start: datetime | None = None,
+    interval: timedelta | None = None,
+) -> FrameSequence:
+    """Return the sequence of a (T, H, W) or (T, H, W, 3) array, NumPy's or a lazy one."""
+    times = _typed_times(len(array), start, interval)
+    sources = [Source(f"{name}/{index:04}", None, None, time) for index, time in enumerate(times)]
+    return FrameSequence(name, sources, thermal or Thermal(), array=array)
+
+
+def _typed_times(
+    count: int, start: datetime | None, interval: timedelta | None
+) -> list[str | None]:
+    order, _ = schedule([""] * count, [None] * count, start, interval)
+    return [as_text(time) for _, time in order]
+
+
+def _frames_in(folder: Path, excluded: set[Path]) -> list[Path]:
+    """Return a folder's pictures or its text matrices: whichever there are more of."""
+    pictures, matrices = (
+        [path for path in listed(folder) if path.resolve() not in excluded]
+        for listed in (list_pictures, list_matrices)
+    )
+    if not pictures and (movies := list_files(folder, MOVIE_SUFFIXES)):
+        raise movie_refusal(movies[0])
+    if not (pictures or matrices):
+        raise LeafsegError(f"{folder} holds no frames. Those in its subfolders are not taken.")
+    # Export programs write a rendering beside each matrix.
+    rendered = {path.stem for path in pictures} <= {path.stem for path in matrices}
+    if pictures and read_header(pictures[0]).radiometric:
+        return pictures
+    return matrices if rendered or len(matrices) > max(len(pictures), 2) else pictures

@@ -1,0 +1,92 @@
+"""TIFF files that hold many frames, read one frame at a time."""
+
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+import tifffile
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.images import (
+    MAX_PIXELS,
+    is_tiff,
+    plain_errors,
+    tiff_unit,
+    too_large,
+    upright,
+)
+
+
+class Stack:
+    """An open TYX or TYXS TIFF. A TIFF of one image is a stack of one. Threads may share it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._turn = Lock()
+        with plain_errors(path):
+            self._tiff = tifffile.TiffFile(path)
+            try:
+                self._survey()
+            except BaseException:
+                self.close()
+                raise
+
+    def __len__(self) -> int:
+        return self._length
+
+    def close(self) -> None:
+        self._tiff.close()
+
+    def read(self, index: int) -> np.ndarray:
+        """Return frame `index` as (H, W) or (H, W, 3), upright."""
+        with self._turn, plain_errors(f"{self.path}, frame {index}"):
+            series, page = self._series, self._series.keyframe
+            if self._planes:
+                return upright(page.asarray()[index], self._orientation)
+            if series.is_truncated and series.dataoffset:  # ImageJ lists one page of a large stack
+                self._tiff.filehandle.seek(series.dataoffset + index * page.nbytes)
+                kind = self._tiff.byteorder + series.dtype.char
+                values = self._tiff.filehandle.read_array(kind, page.size).reshape(page.shape)
+            else:
+                values = self._pages[index].asarray()
+        if "S" in page.axes:
+            values = np.moveaxis(values, page.axes.index("S"), -1)
+            values = values[..., :3] if values.shape[2] >= 3 else values[..., 0]
+        return upright(values, self._orientation)
+
+    def _survey(self) -> None:
+        self._series = series = self._tiff.series[0]
+        page = series.keyframe
+        if page.imagelength * page.imagewidth > MAX_PIXELS:
+            raise too_large(self.path)
+        sizes = {a: n for a, n in zip(series.axes, series.shape, strict=True) if n > 1}
+        if len(set(sizes) - set("YXS")) > 1:
+            raise LeafsegError(
+                f"{self.path} has the axes {''.join(sizes)}. Save one image for each time."
+            )
+        self._pages: list = [
+            each for part in self._tiff.series if part.keyframe.shape == page.shape for each in part
+        ]
+        # tifffile saves three or four grey frames as the colours of one image, unless told not to.
+        self._planes = page.axes == "SYX" and len(self._pages) == 1 and series.dtype != np.uint8
+        self._length = max(len(self._pages), series.size // page.size)
+        if self._planes:
+            self._length = page.shape[0]
+        elif series.axes == "CYX" and self._length <= 4:
+            self._length = 1  # the channels of one picture
+        self._orientation = int(page.tags.valueof("Orientation", 1))
+        self.unit = tiff_unit(self._tiff)
+        stated = (self._tiff.shaped_metadata or [{}])[0].get("shape", ()) if page.is_shaped else ()
+        self._length = max(self._length, int(np.prod(stated)) // page.size)  # of a cut-off file
+
+
+def open_stack(path: Path) -> Stack | None:
+    """Return the stack in a file, or None if the file holds one image. The caller closes it."""
+    with plain_errors(path):
+        if not is_tiff(path):
+            return None
+    stack = Stack(path)
+    if len(stack) > 1:
+        return stack
+    stack.close()
+    return None

@@ -1,0 +1,100 @@
+"""When frames were taken, and so their order."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import ExifTags, Image
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.flir import thermogram_of
+
+UNSET_BEFORE = datetime(2001, 1, 1)
+"""Clocks that were never set count from 1970, 1980 or 2000."""
+
+_IN_NAME = re.compile(
+    r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)"
+    r"(?:[-_ T]+(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?)?(?!\d)"
+)
+
+
+class Header(NamedTuple):
+    """What a file says of itself, without its pixels being read."""
+
+    time: datetime | None = None
+    radiometric: bool | None = None
+    """Whether it is a FLIR JPEG. None if it is no readable picture."""
+
+
+def read_header(path: Path) -> Header:
+    """The time is FLIR's own, or else EXIF's time of capture, or else a date in the file's name."""
+    time, radiometric = None, None
+    with suppress(Exception), Image.open(path) as picture:  # a damaged file is reported when read
+        thermogram = thermogram_of(picture)
+        radiometric = thermogram is not None
+        if thermogram:
+            time = thermogram.time
+        elif picture.format != "PNG" or "exif" in picture.info:  # or Pillow would decode it all
+            exif = picture.getexif().get_ifd(ExifTags.IFD.Exif)
+            time = datetime.strptime(exif[ExifTags.Base.DateTimeOriginal], "%Y:%m:%d %H:%M:%S")
+    if (time is None or time < UNSET_BEFORE) and (found := _IN_NAME.search(path.stem)):
+        with suppress(ValueError):
+            year, month, day, hour, minute, second = (int(part or 0) for part in found.groups())
+            time = datetime(year, month, day, hour, minute, second)
+    return Header(time, radiometric)
+
+
+def schedule(
+    names: Sequence[str],
+    captured: Sequence[datetime | None],
+    start: datetime | None = None,
+    interval: timedelta | None = None,
+) -> tuple[list[tuple[int, datetime | None]], list[str]]:
+    """Return each frame's index and time in order of time, and warnings about the clock.
+
+    `names` are in natural order. With an `interval` they stay so; a `start` alone shifts the clock.
+    """
+    known = [(time, name) for time, name in zip(captured, names, strict=True) if time]
+    unset = [name for time, name in known if time < UNSET_BEFORE]
+    if interval is not None:
+        start = start or (None if unset else captured[0])
+        if start is None or interval <= timedelta(0):
+            raise LeafsegError("Give both the time of the first frame and an interval above 0.")
+        return [(index, start + index * interval) for index in range(len(names))], []
+    if start and not known:
+        raise LeafsegError("These frames have no times. Give an interval as well as the start.")
+    backwards = [(a, b) for (early, a), (late, b) in pairwise(known) if late < early]
+    if unset and (not start or backwards or len(unset) < len(known)):
+        warning = (
+            f"The camera's clock was not set for {unset[0]}, so the frames are in order of name "
+            "and such frames have no time. Give a start and an interval."
+        )
+        return [(i, t if t and t >= UNSET_BEFORE else None) for i, t in enumerate(captured)], [
+            warning
+        ]
+    warnings = [
+        f"The clock runs backwards from {a} to {b}. The frames are in order of time; "
+        "if the clock is wrong, give a start and an interval."
+        for a, b in backwards[:1]
+    ]
+    if known and (untimed := [name for name, t in zip(names, captured, strict=True) if not t]):
+        warnings.append(f"{untimed[0]} has no time, so it is placed by its name.")
+    if len({time for time, _ in known}) == 1 < len(known):
+        warnings.append("All frames have the same time. Give a start and an interval.")
+    keys, latest = [], datetime.min
+    for time in captured:
+        keys.append(latest := time or latest)
+    shift = start - min(known)[0] if start else timedelta(0)
+    order = sorted(range(len(names)), key=keys.__getitem__)
+    return [(i, time + shift if (time := captured[i]) else None) for i in order], warnings
+
+
+def as_text(time: datetime | None) -> str | None:
+    """Return ISO 8601, with milliseconds only where there are any."""
+    if time is None:
+        return None
+    return time.isoformat(timespec="milliseconds" if time.microsecond else "seconds")

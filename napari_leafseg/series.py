@@ -1,0 +1,181 @@
+"""Tracking a time-lapse into a project, and from files to an output folder."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.annotations import check_size
+from napari_leafseg.io.exports import earlier_run, export_project
+from napari_leafseg.io.images import PROJECT_NAME, read_labels
+from napari_leafseg.io.models import default_model, model_to_bytes
+from napari_leafseg.io.project import Entry, Project, Run, State
+from napari_leafseg.io.report import Report
+from napari_leafseg.io.sequences import FrameSequence
+from napari_leafseg.io.units import Unit, flaw_of
+from napari_leafseg.leaves import Frame, Tracked, TrackMethod
+from napari_leafseg.merging import TrackMerger, has_corrections
+from napari_leafseg.model import Model
+from napari_leafseg.progress import Progress, silent, stage
+from napari_leafseg.rosette.refit import fit_outline
+from napari_leafseg.tracking.starts import frame_from_labels
+from napari_leafseg.tracking.track import track
+from napari_leafseg.traits.temperatures import Measuring
+
+LOOK_AHEAD = 5
+"""A new leaf takes the id of an earlier run's leaf that appears within this many frames."""
+
+_TRACKING = 0.8  # of the time; the rest is the export
+
+
+def track_files(
+    sequence: FrameSequence,
+    out_dir: Path,
+    *,
+    model: Model | None = None,
+    method: TrackMethod = TrackMethod.FULL,
+    init: Path | None = None,
+    first: int = 0,
+    last: int | None = None,
+    measuring: Measuring | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Track frames `first` to `last` into the project of `out_dir`, and export it there.
+
+    `init` is a label image of frame `first`. The project's corrections are kept, and so are its
+    references and its logger unless `measuring` has some.
+    """
+    earlier_run(out_dir)
+    frames = frame_range(len(sequence), first, last)
+    model = model or default_model()
+    start = _read_start(init, sequence, first, model) if init else None
+    report = Report(out_dir / PROJECT_NAME, warnings=list(sequence.warnings), notes=[sequence.why])
+    with Project(report.project, create=True) as project:
+        series = project.series(project.add_sequence(sequence))
+        measuring = (measuring or series.measuring).or_comparisons_of(series.measuring)
+        project.update_series(series.id, measuring=measuring)
+        if sequence.unit is not Unit.NONE:
+            times = [sequence.sources[index].time for index in frames]
+            report.warnings.extend(measuring.doubts(sequence.shape[:2], times))
+        report.failures.extend(
+            track_series(
+                project,
+                series.id,
+                sequence,
+                model,
+                method=method,
+                start=start,
+                frames=frames,
+                settings={"init": init and init.as_posix()},
+                progress=stage(progress, 0, _TRACKING),
+            )
+        )
+        report.leaf_counts[series.name] = len(project.births(series.id))
+        tracked = project.series_entries(series.id)[frames.start : frames.stop]
+        if noted := [entry for entry in tracked if entry.note]:
+            report.warnings.append(
+                f"{len(noted)} of {len(frames)} frames are in doubt; see the column note. "
+                f"The first is frame {noted[0].position}: {noted[0].note}"
+            )
+        report.warnings.extend(export_project(project, out_dir, stage(progress, _TRACKING, 1)))
+    return report
+
+
+def frame_range(count: int, first: int = 0, last: int | None = None) -> range:
+    """Return frames `first` to `last`, both included, of a sequence of `count`."""
+    last = count - 1 if last is None else last
+    if not 0 <= first <= last < count:
+        raise LeafsegError(
+            f"There are no frames {first} to {last}: they run from 0 to {count - 1}."
+        )
+    return range(first, last + 1)
+
+
+def track_series(
+    project: Project,
+    series_id: int,
+    sequence: FrameSequence,
+    model: Model,
+    *,
+    method: TrackMethod = TrackMethod.FULL,
+    start: Frame | None = None,
+    frames: range | None = None,
+    settings: dict[str, object] | None = None,
+    on_frame: Callable[[Entry, Frame], None] = lambda entry, frame: None,
+    progress: Progress = silent,
+) -> list[str]:
+    """Track `frames` of a sequence that `Project.add_sequence` entered, saving each as it is done.
+
+    `start` has the leaves of the first of them, whose ids are kept. Without it the run goes on from
+    the leaves that the project has there or just before, except from an uncorrected frame 0.
+    `on_frame` gets each saved frame; it and `progress` may raise `Cancelled`. `settings` are only
+    recorded. Returns a sentence for each frame that could not be used.
+    """
+    entries = project.series_entries(series_id)
+    frames = range(len(entries)) if frames is None else frames
+    begin = frames.start
+    if start is None:
+        begin, start = _resume(project, entries, frames.start)
+    measuring = project.series(series_id).measuring
+    base = entries[begin].matrix if begin else None
+    base = np.eye(3) if base is None else base
+    key = project.store_model(model_to_bytes(model), model.provenance["name"])
+    run = Run(key, {"method": TrackMethod(method).value} | (settings or {}))
+    merger = TrackMerger(start, lambda pixels, at: fit_outline(pixels, at, model.prior))
+    failures: list[str] = []
+    flaws: deque[str] = deque()  # one for each image that the tracker has yet to answer
+
+    def images() -> Iterator[np.ndarray | None]:
+        for index in range(begin, frames.stop):
+            image = None
+            try:
+                image = sequence.read(index, measuring.logger).image
+                flaws.append("")
+            except LeafsegError as error:
+                if start and index == begin:
+                    raise LeafsegError(f"{error} Start from another frame.") from error
+                failures.append(str(error))
+                flaws.append(flaw_of(error))
+            yield image
+
+    references = [region.carried(base) for region in measuring.references]
+    progress(0.0)
+    results = track(images(), model, method=method, start=start, references=references)
+    for index, result in enumerate(results, begin):
+        flaw, entry = flaws.popleft(), entries[index]
+        if index not in frames:
+            continue
+        with project.transaction():  # so that no edit comes between reading and writing
+            current = project.read_frame(entry.id)
+            found = Frame(current.shape) if flaw else result.frame
+            if found.shape != current.shape and has_corrections(current):
+                failures.append(f"{entry.name} has another size than when it was corrected.")
+                continue
+            later = (project.read_frame(e.id) for e in entries[index + 1 : index + 1 + LOOK_AHEAD])
+            frame = merger.merge(current, found, project.next_ids(entry.id), later)
+            transform = None if flaw or result.transform is None else result.transform @ base
+            project.write_tracked(entry.id, Tracked(frame, transform, flaw or result.note), run)
+        on_frame(project.entry(entry.id), frame)
+        progress((index + 1 - frames.start) / len(frames))
+    return failures
+
+
+def _resume(project: Project, entries: list[Entry], first: int) -> tuple[int, Frame | None]:
+    """Return the frame to begin at, and its leaves, that tie a run to what the project has."""
+    for index in range(first, max(first - LOOK_AHEAD, 0) - 1, -1):
+        if entries[index].state is State.SEGMENTED:
+            frame = project.read_frame(entries[index].id)
+            if frame.leaves and (first > 0 or has_corrections(frame)):
+                return index, frame
+    return first, None
+
+
+def _read_start(init: Path, sequence: FrameSequence, first: int, model: Model) -> Frame:
+    labels = read_labels(init)
+    source = sequence.sources[first]
+    check_size(init, labels, source.path or Path(source.name), sequence.read(first).image)
+    if not labels.any():
+        raise LeafsegError(f"{init} has no leaves to start from.")
+    return frame_from_labels(labels, model)
