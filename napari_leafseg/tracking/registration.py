@@ -18,6 +18,7 @@ __all__ = ["View", "candidates", "is_blank", "landmarks_of", "register"]
 _COARSE, _MIDDLE = 64, 128  # sides of the levels, in pixels
 _TRIED, _POLISHED = 10, 3  # rough placings
 _POOR = 0.35  # a likeness that unrelated scenes reach
+_ZOOMED = np.diag([1.2, 1.2, 1])  # more than this, on weak evidence, is likelier to be growth
 _SAME = 0.08  # maps that are `apart` by less than this are one answer
 
 
@@ -25,6 +26,7 @@ _SAME = 0.08  # maps that are `apart` by less than this are one answer
 class _Placing:
     matrix: np.ndarray
     likeness: float  # at the coarse and middle sizes
+    central_likeness: float
     pinned: float  # how many of the finest tiles lie just where the map puts them
     rigid: bool  # they are too many and too far apart to be leaves that moved alike
 
@@ -66,7 +68,10 @@ def _proposals(before: View, after: View, near: bool) -> Iterator[tuple[np.ndarr
         yield bump, True
     placings = _search(before, after, starts, near)
     sure = not settled and _is_sure(placings)
-    if near and not (settled or sure) and placings[0].likeness < _POOR:
+    far_fetched = placings[0].likeness < _POOR or (
+        not placings[0].rigid and _oddness(placings[0].matrix, near) > _oddness(_ZOOMED, near)
+    )
+    if near and far_fetched and not (settled or sure):
         yield np.eye(3), False
     for placing in placings:
         yield placing.matrix, sure and placing is placings[0]
@@ -183,12 +188,16 @@ def _judged(before: View, after: View, matrix: np.ndarray) -> _Placing:
     rigid = pinned > max(5, 0.3 * tiles.weights.sum()) and (
         tiles.spread(support) > 0.45 or pinned > 0.6 * tiles.weights.sum()
     )
-    return _Placing(matrix, _likeness(before, after, matrix), pinned, bool(rigid))
+    return _Placing(
+        matrix, _likeness(before, after, matrix), tiles.central_likeness, pinned, bool(rigid)
+    )
 
 
 def _is_sure(placings: list[_Placing]) -> bool:
     """Whether the best is good, and well ahead: what suits two answers is only a pot or a grid."""
     best, *others = placings
+    if any(other.pinned > 5 and other.central_likeness > best.central_likeness for other in others):
+        return False  # the bench says one thing, and the tray on it another
     likeness = max((other.likeness for other in others), default=0)
     pinned = max((other.pinned for other in others), default=0)
     if best.rigid and best.likeness > 0.2 and best.pinned > 2 * pinned + 6:

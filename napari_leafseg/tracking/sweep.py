@@ -60,7 +60,14 @@ def fits_as_well_elsewhere(before: View, after: View, matrix: np.ndarray, side: 
     scores /= math.sqrt(np.vdot(ours, ours).real * np.vdot(theirs, theirs).real) + 1e-6
     here, near = scores[0, 0, 0], np.arange(-5, 6)
     scores[0][np.ix_(near, near)] = 0
-    return bool(1 - here > 0.75 * (1 - scores.max()) + 0.002)
+    if 1 - here > 0.75 * (1 - scores.max()) + 0.002:
+        return True
+    if here > 0.9:
+        return False
+    # The middle may be a tray that was turned, while the bench round it stayed.
+    middle = ours * np.outer(*(np.hanning(n).astype(np.float32) ** 2 for n in ours.shape))
+    scores = _correlations(fft.fft2(middle, (_GRID, _GRID)).conj(), theirs)
+    return bool(scores[1:].max() > scores[0][np.ix_(near, near)].max())
 
 
 def _correlations(spectrum: np.ndarray, edges: np.ndarray) -> np.ndarray:

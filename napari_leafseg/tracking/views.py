@@ -99,7 +99,7 @@ def _content(image: np.ndarray) -> tuple[slice, slice]:
     whole = slice(0, image.shape[0]), slice(0, image.shape[1])
     if all(side.any() for side in (shown[0], shown[-1], shown[:, 0], shown[:, -1])):
         return whole
-    shown = shown.any(2)
+    shown = np.asarray(shown.any(2))
     counts = shown.sum(1), shown.sum(0)
     rows, columns = (np.flatnonzero(count > 0.6 * count.max()) for count in counts)
     if min(len(rows), len(columns)) < 12:
@@ -111,7 +111,7 @@ def _content(image: np.ndarray) -> tuple[slice, slice]:
         rows, columns = (np.flatnonzero(count) for count in counts)
         if (span := max(np.ptp(rows), np.ptp(columns))) > 0.6 * max(shown.shape):
             return whole
-        margin = span // 6 + 4
+        margin = int(span) // 6 + 4
     down, across = (
         slice(max(at[0] - margin, 0) * stride, (at[-1] + 1 + margin) * stride)
         for at in (rows, columns)

@@ -102,3 +102,12 @@ def test_a_black_night_is_blank_but_a_faint_frame_is_not():
     assert is_blank(night)
     assert not is_blank(simulate_sequence(0)[0].image // 4)
     assert not any(is_blank(frame.image) for frame in simulate_sequence(0, thermal=True))
+
+
+def test_a_tray_turned_on_a_bench_that_stayed_is_never_taken_for_unmoved():
+    before, after = (frame.image for frame in simulate_sequence(2, **TRAY)[:2])
+    bench = simulate_sequence(1, size=(340, 500), ground="perlite")[0].image
+    scenes = [bench.copy(), bench.copy()]
+    scenes[0][70:270, 100:400], scenes[1][70:270, 100:400] = before, after[::-1, ::-1]
+    matrix = registered(*scenes)
+    assert matrix is None or matrix[0, 0] == pytest.approx(-1, abs=0.02)
