@@ -46,4 +46,5 @@ def unpack_measuring(data: dict[str, Any]) -> Measuring:
     if logger := data.get("logger"):
         readings = {name: np.array(values, float) for name, values in logger["readings"].items()}
         logger = Logger(logger["name"], np.array(logger["seconds"]), readings)
-    return Measuring(**data | {"references": references, "logger": logger})
+    numbers = {key: data[key] for key in ("edge", "min_pixels", "min_span") if key in data}
+    return Measuring(**numbers, references=references, logger=logger)

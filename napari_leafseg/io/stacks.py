@@ -43,8 +43,8 @@ class Stack:
             series, page = self._series, self._series.keyframe
             if self._planes:
                 return upright(page.asarray()[index], self._orientation)
-            if series.is_truncated and series.dataoffset:  # ImageJ lists one page of a large stack
-                self._tiff.filehandle.seek(series.dataoffset + index * page.nbytes)
+            if self._offset:
+                self._tiff.filehandle.seek(self._offset + index * page.nbytes)
                 kind = self._tiff.byteorder + series.dtype.char
                 values = self._tiff.filehandle.read_array(kind, page.size).reshape(page.shape)
             else:
@@ -64,12 +64,14 @@ class Stack:
             raise LeafsegError(
                 f"{self.path} has the axes {''.join(sizes)}. Save one image for each time."
             )
-        self._pages: list = [
-            each for part in self._tiff.series if part.keyframe.shape == page.shape for each in part
-        ]
-        # tifffile saves three or four grey frames as the colours of one image, unless told not to.
-        self._planes = page.axes == "SYX" and len(self._pages) == 1 and series.dtype != np.uint8
+        parts = [part for part in self._tiff.series if part.keyframe.shape == page.shape]
+        # Frames that lie in one block need no list of pages, which a large or cut-off file lacks.
+        self._offset = series.dataoffset if len(parts) == 1 else None
+        self._pages: list = [] if self._offset else [each for part in parts for each in part]
         self._length = max(len(self._pages), series.size // page.size)
+        # tifffile saves three or four grey frames as the colours of one image, unless told not to.
+        planar = page.axes == "SYX" and page.is_shaped and series.dtype != np.uint8
+        self._planes = planar and self._length == 1
         if self._planes:
             self._length = page.shape[0]
         elif series.axes == "CYX" and self._length <= 4:

@@ -139,7 +139,7 @@ def _choose(values: np.ndarray, stated: Unit | None, thermal: Thermal) -> tuple[
     if stated:
         return stated, 1, f"Temperatures are in {stated}, as the file states."
     if thermal.scale:
-        unit = thermal.unit or Unit.KELVIN
+        unit: Unit = thermal.unit or Unit.KELVIN
         return unit, thermal.scale, f"Each count is {thermal.scale:g} {unit}, as given."
     if thermal.unit:
         return thermal.unit, 1, f"Temperatures are in {thermal.unit}, as given."

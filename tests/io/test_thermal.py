@@ -181,3 +181,13 @@ def test_a_logger_with_ambiguous_dates_needs_a_format(tmp_path):
     assert read_logger(path, {"dry": "T2"}, "%d/%m/%Y %H:%M").at("2024-02-01T08:05") == {
         "dry": 20.5
     }
+
+
+def test_a_cut_off_stack_keeps_its_whole_frames(tmp_path):
+    frames = np.tile(SCENE, (6, 20, 20))
+    tifffile.imwrite(path := tmp_path / "a.tif", frames)
+    path.write_bytes(path.read_bytes()[: frames.nbytes * 3 // 4])
+    with open_sequence(path) as sequence:
+        np.testing.assert_array_equal(sequence.read(3).celsius, frames[3])
+        with pytest.raises(LeafsegError, match="frame 5"):
+            sequence.read(5)
