@@ -50,7 +50,7 @@ class Document:
         self.snapshot = Snapshot(Frame(picture.shape))
         self.listeners: list[Callable[[], None]] = []
         self._open_project = open_project
-        self._frame_id = 0
+        self.frame_id = 0
 
     @property
     def frame(self) -> Frame:
@@ -72,11 +72,11 @@ class Document:
             stale = entry.state is State.STALE and bool(frame.leaves)
             run = entry.run if entry.state is State.SEGMENTED or stale else None
             self.snapshot = Snapshot(frame, run, stale)
-            self.project, self._frame_id = project, entry.id
+            self.project, self.frame_id = project, entry.id
         return self.project.store
 
     def next_ids(self) -> NextIds:
-        return self.attach().next_ids(self._frame_id)
+        return self.attach().next_ids(self.frame_id)
 
     def edit_outlines(
         self,
@@ -151,10 +151,10 @@ class Document:
     def _save(self, snapshot: Snapshot) -> None:
         store = self.attach()
         with store.transaction():
-            store.write_frame(self._frame_id, snapshot.frame, snapshot.run)
+            store.write_frame(self.frame_id, snapshot.frame, snapshot.run)
             # An image that was never segmented must not be exported as an empty pot.
             if snapshot.stale or not (snapshot.run or snapshot.frame.leaves):
-                store.mark_stale(self._frame_id)
+                store.mark_stale(self.frame_id)
         self.snapshot = snapshot
 
     def _tell(self) -> None:

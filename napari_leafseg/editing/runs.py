@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -51,7 +53,9 @@ class Segmentation:
         # A rough outline asks for a leaf, also where an earlier one was deleted.
         rejected = current.rejected
         for outline in self.hints.outlines:
-            rejected -= self._start.rejected & rasterise(outline, current.shape)
+            inside = rasterise(outline, current.shape)
+            asked = [x.pixels for x in found.leaves if (x.pixels & inside).area > x.pixels.area / 2]
+            rejected -= self._start.rejected & reduce(or_, asked, inside)
         merged = merge(
             replace(current, rejected=rejected),
             found,

@@ -9,7 +9,8 @@ from napari.layers import Image, Labels, Layer, Shapes
 from qtpy.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from napari_leafseg.gui.annotations import image_under
-from napari_leafseg.gui.parts import Choice, Message, column, row
+from napari_leafseg.gui.parts import Choice, Message, column, counted, row
+from napari_leafseg.gui.planes import is_binary
 from napari_leafseg.gui.workspace import Workspace
 
 
@@ -28,7 +29,10 @@ class ExamplesList(QWidget):
         self._workspace = workspace
         self.examples: dict[Layer, Example] = {}
         self._empty = Message("Segment and correct a plant, or open a Labels or Shapes layer.")
-        self._column = column(self, self._empty)
+        self.others = QCheckBox()
+        self.others.setChecked(True)
+        self.others.setToolTip("Also learn from the corrected plants in the rest of this project.")
+        self._column = column(self, self._empty, self.others)
         workspace.layers_changed.connect(self._list)
         workspace.changed.connect(self._suggest)
         self._list()
@@ -39,6 +43,15 @@ class ExamplesList(QWidget):
             for layer, example in self.examples.items()
             if example.tick.isChecked()
         ]
+
+    def other_images(self) -> list[int]:
+        """Return the frames of the current project that have corrected leaves and no layer."""
+        result = self._workspace.result
+        if result is None or (project := result.document.project) is None:
+            return []
+        documents = [other.document for other in self._workspace.results.values()]
+        shown = {document.frame_id for document in documents if document.project is project}
+        return [frame for frame in project.store.corrected_frames() if frame not in shown]
 
     def _list(self) -> None:
         workspace = self._workspace
@@ -72,15 +85,18 @@ class ExamplesList(QWidget):
     def _suggest(self) -> None:
         """Tick what a person annotated, or else the current image's automatic leaves."""
         workspace = self._workspace
-        hints = {layer for pair in workspace.hints.values() for layer in pair}
+        others = len(self.other_images())
+        self.others.setText(f"{counted(others, 'other image', 'other images')} that you corrected")
+        self.others.setVisible(others > 0)
 
         def annotated(layer: Layer) -> bool:
             if result := workspace.result_of(layer):
                 return any(leaf.manual for leaf in result.document.frame.leaves)
-            return layer not in hints
+            is_mask = isinstance(layer, Labels) and is_binary(workspace.viewer, layer)
+            return layer not in workspace.hint_layers and not is_mask
 
         suggested = set(filter(annotated, self.examples))
-        if not suggested and workspace.result:
+        if not (suggested or others) and workspace.result:
             suggested = {workspace.result.leaves.layer}
         for layer, example in self.examples.items():
             if not example.ticked_by_user:

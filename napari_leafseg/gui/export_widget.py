@@ -7,9 +7,9 @@ from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.jobs import JobPanel
-from napari_leafseg.gui.parts import column
+from napari_leafseg.gui.parts import column, counted
 from napari_leafseg.gui.workspace import workspace_of
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.project import Project, State
 from napari_leafseg.progress import Progress
 
 SHOWN = 3
@@ -25,12 +25,15 @@ class ExportWidget(QWidget):
         )
         self.job.button.clicked.connect(lambda: self.job.attempt(self._export))
         column(self, self.job)
+        self.workspace.layers_changed.connect(lambda: self.job.message.say(""))
 
     def _export(self) -> None:
         result = self.workspace.result
         if result is None or result.document.project is None:
             raise LeafsegError("There is nothing to export yet. Segment an image first.")
-        path = result.document.project.store.path
+        store = result.document.project.store
+        path, count = store.path, sum(entry.state is State.SEGMENTED for entry in store.entries())
+        missing = len(self.workspace.album.images) - count
         folder = QFileDialog.getExistingDirectory(self, "Export to this folder")
         if not folder:
             return
@@ -42,7 +45,9 @@ class ExportWidget(QWidget):
                 return export_project(project, Path(folder), progress)
 
         def finish(problems: list[str]) -> str:
-            done = f"Exported to {Path(folder)}."
+            done = f"Exported {counted(count, 'image', 'images')} to {Path(folder)}."
+            if missing > 0:
+                done += f" {counted(missing, 'image is', 'images are')} not segmented yet."
             if problems:
                 more = [f"And {len(problems) - SHOWN} more."] if len(problems) > SHOWN else []
                 raise LeafsegError(" ".join([done, *problems[:SHOWN], *more]))

@@ -40,6 +40,16 @@ def mask_of(viewer: Viewer, layer: Image | Labels) -> np.ndarray:
     return np.atleast_3d(pixels)[..., :3].max(2) > 0
 
 
+def is_binary(viewer: Viewer, layer: Image | Labels) -> bool:
+    """Return whether the slice in view has zero and one other value, as a mask has."""
+    if layer.multiscale:
+        return False
+    pixels = plane(viewer, layer)
+    step = 1 + max(pixels.shape) // 200
+    values = np.unique(pixels[::step, ::step])
+    return len(values) == 2 and values[0] == 0
+
+
 def to_world(layer: Layer) -> np.ndarray:
     """Return the (3, 3) matrix from the layer's (row, column, 1) to the viewer's."""
     corners = np.zeros((3, layer.ndim))

@@ -69,6 +69,8 @@ class SegmentWidget(QWidget):
     def _note_hints(self) -> None:
         if self.workspace.image is not None:
             self.workspace.hints[self.workspace.image] = self.masks.value, self.outlines.value
+            chosen = self.workspace.hints[self.workspace.image]
+            self.workspace.hint_layers.update(layer for layer in chosen if layer is not None)
             self.workspace.layers_changed.emit()
 
     def _list_models(self) -> None:

@@ -25,6 +25,7 @@ from napari_leafseg.gui.parts import (
 )
 from napari_leafseg.gui.prior_preview import PriorPreview
 from napari_leafseg.gui.workspace import workspace_of
+from napari_leafseg.io.annotations import read_corrections
 from napari_leafseg.io.models import save_model
 from napari_leafseg.leaves import Annotation, Method
 from napari_leafseg.model import Model
@@ -80,10 +81,8 @@ class TrainWidget(QWidget):
 
     def _annotations(self) -> list[Annotation]:
         workspace, chosen, points = self.workspace, self.examples.chosen(), self.transitions.value
-        if not chosen:
-            raise LeafsegError("Tick at least one layer of leaves to learn from.")
         images = {image for _, image in chosen}
-        marked = images if points is None or len(images) == 1 else {image_under(workspace, points)}
+        marked = images if points is None or len(images) <= 1 else {image_under(workspace, points)}
         if not marked <= images:
             raise LeafsegError(f"Move {points.name} above the image that it marks.")
         annotations = []
@@ -95,13 +94,21 @@ class TrainWidget(QWidget):
                 grid = layer if image is None else image
                 annotation = with_transitions(workspace, annotation, points, grid)
             annotations.append(annotation)
+        result = workspace.result
+        if self.examples.others.isChecked() and result and result.document.project:
+            store = result.document.project.store
+            annotations += [read_corrections(store, i) for i in self.examples.other_images()]
+        if not annotations:
+            raise LeafsegError("Tick at least one layer of leaves to learn from.")
         return annotations
 
     def _train(self) -> None:
         annotations, method = self._annotations(), self.method.value
         thorough = self.thorough.isChecked() and method is Method.FULL
-        layer, image = self.examples.chosen()[0]
-        name = Path((layer if image is None else image).name).stem
+        names = [
+            (layer if image is None else image).name for layer, image in self.examples.chosen()
+        ]
+        name = Path(names[0] if names else annotations[0].name).stem
         start = self.workspace.model()
 
         def work(progress: Progress) -> Model:

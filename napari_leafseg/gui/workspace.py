@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from weakref import WeakSet
 
+import numpy as np
 from napari import Viewer
 from napari.layers import Image, Layer
 from napari.utils.events import Event
@@ -19,7 +21,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.album import Album
 from napari_leafseg.gui.jobs import Job, explain
 from napari_leafseg.gui.pictures import picture_of
-from napari_leafseg.gui.planes import slice_index
+from napari_leafseg.gui.planes import is_binary, slice_index
 from napari_leafseg.gui.result import Result
 from napari_leafseg.io.models import default_model, load_model
 from napari_leafseg.model import Model
@@ -51,6 +53,9 @@ class Workspace(QObject):
         """The image that the buttons and undo act on."""
         self.hints: dict[Image, tuple[Layer | None, Layer | None]] = {}
         """The mask and the rough outlines that were chosen for each image."""
+        self.hint_layers: WeakSet[Layer] = WeakSet()
+        """Every layer that has served as one of those, and so is no annotation."""
+        self._rough: dict[tuple[object, ...], list[tuple[np.ndarray, str]]] = {}
         self.problem = ""
         """Why the last edit, or the opening of saved work, failed."""
         self.model_path: Path | None = None
@@ -139,8 +144,16 @@ class Workspace(QObject):
 
     def expect(self, image: Image, picture: Picture) -> None:
         """Say which picture a flat layer holds, before it is added or `restore`d."""
+        _, rough = self.hints.pop(image, (None, None))
+        if rough is not None and rough in self.viewer.layers and image in self._pictures:
+            # Rough outlines stay with the picture that they were drawn on.
+            before = self._pictures[image][1]
+            self._rough[before.places, before.name] = [
+                *zip(rough.data, rough.shape_type, strict=True)
+            ]
+            rough.data = self._rough.get((picture.places, picture.name), [])
+            self.hints[image] = None, rough
         self._pictures[image] = (), picture
-        self.hints.pop(image, None)
 
     def restore(self, image: Image) -> None:
         """Show the work that was saved for the picture now in `image`."""
@@ -178,7 +191,8 @@ class Workspace(QObject):
         layer.events.name.connect(self._tell_layers)
         if isinstance(layer, Image):
             layer.events.data.connect(self._on_new_data)
-            self.choose_image(layer)
+            if self.image is None or not is_binary(self.viewer, layer):
+                self.choose_image(layer)
             self._restore_soon(layer)
 
     def _restore_soon(self, image: Image) -> None:
@@ -235,7 +249,7 @@ class Workspace(QObject):
         if result := self.result_of(event.value):
             if result.image in self.viewer.layers:
                 self.choose_image(result.image)
-        elif isinstance(event.value, Image):
+        elif isinstance(event.value, Image) and not is_binary(self.viewer, event.value):
             self.choose_image(event.value)
         self.changed.emit()
 

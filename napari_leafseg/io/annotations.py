@@ -99,6 +99,12 @@ def _read_project(path: Path, with_images: bool) -> list[Annotation]:
         ]
 
 
+def read_corrections(project: Project, frame_id: int) -> Annotation:
+    """Return the plants of one frame that a person corrected."""
+    frame = _corrected_plants(project.read_frame(frame_id))
+    return annotation_of(project.entry(frame_id).name, frame, project.read_image(frame_id))
+
+
 def _corrected_plants(frame: Frame) -> Frame:
     ids = {leaf.plant for leaf in frame.leaves if leaf.manual}
     return replace(frame, leaves=tuple(x for x in frame.leaves if x.plant in ids)) if ids else frame

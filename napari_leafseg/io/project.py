@@ -213,6 +213,15 @@ class Project:
             )
             self._written = key, leaves
 
+    def corrected_frames(self) -> list[int]:
+        """Return the up-to-date frames in which a person set a leaf."""
+        with self.transaction() as db:
+            query = (
+                "SELECT DISTINCT frame FROM leaves JOIN frames ON frame = frames.id "
+                "WHERE manual AND state=? ORDER BY frame"
+            )
+            return [frame_id for (frame_id,) in db.execute(query, (State.SEGMENTED,))]
+
     def mark_stale(self, frame_id: int) -> None:
         """Keep a frame's results out of the exports until it is written again."""
         with self.transaction() as db:

@@ -67,6 +67,7 @@ CREATE TABLE leaves (
     manual INTEGER NOT NULL,
     PRIMARY KEY (frame, id)
 );
+CREATE INDEX corrected_leaves ON leaves (frame) WHERE manual;
 COMMIT;
 """
 

@@ -129,8 +129,9 @@ def _flood_from_drawn(
     areas = np.bincount(unsteered.ravel())
     hers = np.bincount(unsteered[enclosed], minlength=len(areas)) > 0.6 * areas
     hers &= np.bincount(unsteered[cores > 0], minlength=len(areas)) > 0
+    hers[0] = False
     others = np.where((seeds > 0) & ~hers[seeds], seeds + len(drawn), 0)
     labels = watershed(surface, np.where(cores, cores, others), mask=mask, connectivity=1)
     for index, reach in reaches.items():
-        labels[(labels == index) & ~reach] = 0
+        labels[(labels == index) & ~reach & ~hers[unsteered]] = 0
     return labels, mask

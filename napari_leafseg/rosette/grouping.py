@@ -83,8 +83,8 @@ def group_fragments(regions: Regions, calibration: Calibration, moves: Moves) ->
 
     def odds(a: Group, b: Group) -> float:
         a, b = sorted([a, b])
-        # A drawn outline may gain a petiole or a rim, but no other leaf.
-        if a[0] <= drawn and (b[0] <= drawn or regions.area(b) > 0.3 * regions.area(a[:1])):
+        # A drawn outline may gain a petiole or a tip, but no other leaf.
+        if a[0] <= drawn and (b[0] <= drawn or regions.area(b) > 0.6 * regions.area(a[:1])):
             return -np.inf
         ours, theirs = (set(cores[list(group)]) - {0} for group in (a, b))
         if not moves.merge and ours and theirs and not ours & theirs:

@@ -31,7 +31,7 @@ def targets_of(example: Example) -> Targets:
     plant = labels > 0
     border, edge = np.zeros((2, *labels.shape), bool)
     for first, second in (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]):
-        differs = (labels[first] != labels[second]) & known[first] & known[second]
+        differs = labels[first] != labels[second]
         between_leaves = differs & plant[first] & plant[second]
         for side in first, second:
             edge[side] |= differs
@@ -48,6 +48,9 @@ def targets_of(example: Example) -> Targets:
     fine[PLANT], weights[PLANT] = plant, weight
     fine[BORDER], weights[BORDER] = border, weight * (plant + border * np.float32(1))
     fine[DEPTH], weights[DEPTH] = inset / deepest[labels], weight * (plant + np.float32(0.2))
+
+    if not known.all():  # an unmarked leaf may lie against a marked one
+        weights[BORDER] *= ndimage.minimum_filter(known, 7) | border
 
     half = np.where(labels[::2, ::2] == labels[1::2, 1::2], labels[::2, ::2], 0)
     grid = np.indices(half.shape, np.float32) * 2 + 0.5

@@ -8,16 +8,16 @@ from importlib.util import find_spec
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.io.models import default_model
 from napari_leafseg.leaves import Annotation, Method
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress, silent, stage
 from napari_leafseg.rosette.labelled import LabelledPlant, plants_in_labels
-from napari_leafseg.rosette.plants import survey
+from napari_leafseg.rosette.segment import segment
 from napari_leafseg.training import tuning
+from napari_leafseg.training.completion import completed
 from napari_leafseg.training.graph import TrainableNetwork
-from napari_leafseg.training.lessons import lessons_of
+from napari_leafseg.training.lessons import Lesson, lessons_of
 from napari_leafseg.training.numpy_network import NumpyNetwork
 from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
 
@@ -49,10 +49,10 @@ def train(
     plants, chains, lessons = list[LabelledPlant](), [], []
     for done, annotation in enumerate(annotations):
         progress(0.5 * share * done / len(annotations))
-        found = plants_in_labels(annotation.labels, _centres(annotation, start if full else None))
+        found, taught = _read(annotation, start if full else None)
         plants += found
         chains += chains_of(annotation, found)
-        lessons += lessons_of(annotation, found, start.network) if full else []
+        lessons += taught
     provenance = {
         "name": "trained",
         "method": str(Method(method)),
@@ -92,17 +92,23 @@ def _check(
         )
     for annotation in annotations if full else ():
         if annotation.image is None:
-            raise LeafsegError(f"{annotation.name} has no image, which the full method needs.")
+            raise LeafsegError(
+                f"{annotation.name} has no image. Add it, or use the method mask-only."
+            )
         if annotation.image.shape[:2] != annotation.labels.shape:
             raise LeafsegError(f"The labels of {annotation.name} differ from its image in size.")
 
 
-def _centres(annotation: Annotation, start: Model | None) -> np.ndarray | None:
-    """Where she gave none, ask the network: a few marked leaves do not show where they meet."""
-    if annotation.centres is not None or start is None or annotation.image is None:
-        return annotation.centres
-    sightings = survey(start.network, as_rgb8(annotation.image))
-    return np.array([plant.centre for plant in sightings if plant.strength > 0.6])
+def _read(annotation: Annotation, start: Model | None) -> tuple[list[LabelledPlant], list[Lesson]]:
+    """Return her plants and, given a model to fine-tune, what its network learns from them."""
+    if start is None or annotation.image is None:
+        return plants_in_labels(annotation.labels, annotation.centres), []
+    found, centres = segment(annotation.image, start), annotation.centres
+    if centres is None:  # a few marked leaves do not show where they meet
+        centres = np.array([plant.centre for plant in found.plants])
+    whole = completed(annotation, found)
+    lessons = lessons_of(whole, plants_in_labels(whole.labels, centres), start.network)
+    return plants_in_labels(annotation.labels, centres), lessons
 
 
 def _trainable(onnx: bytes, thorough: bool) -> TrainableNetwork:

@@ -46,7 +46,8 @@ def test_page_through_a_folder_export_and_reopen(user, photos, tmp_path, monkeyp
     user.result.outlines.layer.remove([0])
     corrected = user.frame.labels()
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *args: str(out))
-    assert user.run(user.steps.export.job) == f"Exported to {out}."
+    said = user.run(user.steps.export.job)
+    assert said == f"Exported 2 images to {out}. 1 image is not segmented yet."
     np.testing.assert_array_equal(read_labels(out / "labels" / "a.tif"), corrected)
     with (out / "plants.csv").open(encoding="utf-8-sig") as table:
         assert [row["image"] for row in csv.DictReader(table)] == ["a.png", "b.png"]
@@ -79,3 +80,26 @@ def test_the_dock_fits_a_laptop_and_each_step_opens_alone(segmented):
     for name in "Segment", "Correct", "Train", "Export":
         _, widget = segmented.viewer.window.add_plugin_dock_widget("napari-leafseg", name)
         assert widget.workspace is segmented.workspace
+
+
+def test_rough_outlines_and_corrections_stay_with_their_page(user, photos):
+    user.workspace.album.open(photos)
+    user.segment()
+    user.result.document.edit_outlines({1: user.leaf(1).outline + 2})
+    user.click(user.steps.segment.draw_button)
+    rough = user.viewer.layers["Rough outlines"]
+    rough.add_polygons([user.leaf(2).outline[::10]])
+    user.click(user.steps.images.next_button)
+    assert not rough.data
+    user.segment()
+    assert [annotation.name for annotation in user.steps.train._annotations()] == ["a.png"]
+    user.click(user.steps.images.previous_button)
+    assert len(rough.data) == 1 and user.steps.segment.outlines.value is rough
+
+
+def test_a_mask_is_taken_neither_for_the_image_nor_for_leaves(segmented):
+    photo, mask = segmented.workspace.image, segmented.frame.labels() > 0
+    segmented.viewer.add_image(mask * np.uint8(255))
+    segmented.viewer.add_labels(mask.astype(int))
+    assert segmented.workspace.image is photo
+    assert segmented.steps.train.examples.chosen() == [(segmented.result.leaves.layer, photo)]

@@ -111,9 +111,16 @@ def test_a_rough_outline_gives_its_leaf(scene, model, method):
         assert dice_table(found.labels(), scene.labels == index).max() > 0.7
 
 
+def test_a_circle_on_most_of_a_leaf_leaves_it_whole(scene, frame, model):
+    pixels, turns = frame.leaves[0].pixels, np.linspace(0, 6, 12)
+    rim = 0.5 * np.sqrt(pixels.area) * np.column_stack([np.sin(turns), np.cos(turns)])
+    found = segment(scene.image, model, hints=Hints(outlines=(pixels.points.mean(0) + rim,)))
+    assert dice_table(found.labels(), frame.labels() == 1).max() > 0.95
+
+
 def test_two_rough_outlines_split_what_the_network_takes_for_one_leaf(scene, frame, model):
     leaf = frame.leaves[0]
-    halves = leaf.outline[25:50], leaf.outline[49:75]
+    halves = leaf.outline[[*range(25, 50), 99]], leaf.outline[[*range(49, 75), 99]]
     found = segment(scene.image, model, hints=Hints(outlines=halves))
     shares = np.bincount(found.labels()[leaf.pixels.slices][leaf.pixels.mask])[1:]
     assert (shares > 0.25 * leaf.pixels.area).sum() == 2

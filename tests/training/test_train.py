@@ -45,8 +45,9 @@ def test_unmarked_leaves_are_not_taught_as_background():
     some = np.where(SCENE.labels % 3 == 0, SCENE.labels, 0)
     annotation = Annotation("a", some, SCENE.image)
     model = train([annotation], minutes=10)
-    found = segment(SCENE.image, model).labels() > 0
-    assert found[(SCENE.labels > 0) & (some == 0)].mean() > 0.9
+    before, after = (segment(SCENE.image, m).labels() for m in (default_model(), model))
+    assert (after[(SCENE.labels > 0) & (some == 0)] > 0).mean() > 0.9
+    assert score_labels(after, SCENE.labels)["sbd"] > score_labels(before, SCENE.labels)["sbd"] - 4
 
 
 def test_one_marked_plant_of_a_tray_leaves_its_neighbours_unknown():
@@ -77,6 +78,7 @@ def test_ids_that_repeat_on_several_plants_are_split():
         (Annotation("a", 0 * SCENE.labels, SCENE.image), {}, "no leaf is labelled"),
         (Annotation("a.png", SCENE.labels), {}, "a.png has no image"),
         (Annotation("a.png", SCENE.labels, SCENE.image[9:]), {}, "a.png differ"),
+        (Annotation("a.png", SCENE.labels.clip(max=1), SCENE.image), {}, "a.png looks like a mask"),
         (Annotation("a", np.ones((50, 50), int)), {"method": "mask-only"}, "wholly in view"),
     ],
 )
