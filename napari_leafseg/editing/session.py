@@ -52,6 +52,7 @@ class Session:
             for key, document in list(self._documents.items()):
                 if document.project is project:
                     del self._documents[key]
+                    document.project = None
 
     def _create(self, places: tuple[Path, ...]) -> OpenProject:
         if place := _existing(places):

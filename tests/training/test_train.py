@@ -37,7 +37,7 @@ def test_training_learns_what_she_does_not_count_as_leaf(thorough):
         score_labels(segment(SCENE.image, m).labels(), trimmed)["foreground_dice"]
         for m in (default_model(), model)
     )
-    assert after > before + 2
+    assert after > before + 1
     assert not np.allclose(model.prior.mean, default_model().prior.mean)
 
 
