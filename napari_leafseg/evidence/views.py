@@ -24,6 +24,8 @@ def read_window(
 ) -> Evidence:
     """Return the evidence on the window's grid. A `mask` overrules the network on what is plant."""
     seen = [_read_view(network, rgb, window, view) for view in views]
+    if len(seen) == 1 and mask is None:
+        return seen[0]
     names = "plant", "border", "depth", "direction", "centre"
     means = {name: np.mean([getattr(one, name) for one in seen], 0) for name in names}
     if mask is not None:

@@ -78,4 +78,6 @@ def resized(
     values: np.ndarray, shape: Sequence[int], kind: Image.Resampling = Image.Resampling.BILINEAR
 ) -> np.ndarray:
     """Resample a float32 or int32 map, or a uint8 image, without aliasing."""
+    if values.shape[:2] == tuple(shape):
+        return values
     return np.asarray(Image.fromarray(values).resize((shape[1], shape[0]), kind))
