@@ -1,7 +1,8 @@
 """Gradient vector flow: the slope of an edge map, spread to where the map is flat."""
 
 import numpy as np
-from numba import njit
+
+from napari_leafseg.snake.evolution import compiled
 
 SMOOTHNESS = 0.1
 ITERATIONS = 30
@@ -17,7 +18,7 @@ def gradient_vector_flow(edges: np.ndarray, iterations: int = ITERATIONS) -> np.
     return np.stack([_spread(part, grip * part * freedom, freedom, iterations) for part in slope])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _spread(start: np.ndarray, held: np.ndarray, freedom: np.ndarray, steps: int) -> np.ndarray:
     """With Δt = 0.2/μ, a step mixes five neighbours' mean with the slope, so it cannot diverge."""
     rows, columns = start.shape
