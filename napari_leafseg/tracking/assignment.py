@@ -53,6 +53,7 @@ def assign(
     confidence: np.ndarray,
     claims: list[Claim],
     centre: np.ndarray,
+    births: bool,
 ) -> Shares:
     """Give each pixel to the leaf that lay there, looks like it, and fits the frame's own leaves.
 
@@ -61,6 +62,7 @@ def assign(
     coarse, embedding = single[::2, ::2], fragments.evidence.embedding
     groups = regions_of(coarse)
     bids = _bids(claims, groups, confidence, centre / 2)
+    bids = bids if births else bids[: len(claims)]
     best, winner = np.full(coarse.shape, FLOOR), np.zeros(coarse.shape, np.int32)
     trust = (fragments.height[::2, ::2] + 0.02) * (coarse > 0)
     means = np.zeros((len(bids), len(embedding)))
@@ -146,7 +148,7 @@ def _match(
                 continue
             group = groups[ids[column]]
             fits[row, column] = dice(claim.pixels, group)
-            if 0.75 < target_size / size < 1.8:
+            if 0.75 < target_size / size < 1.8 and distance < 1.1 and fits[row, column] < 0.92:
                 turn = np.angle(np.exp(1j * (target_angle - angle))).clip(-0.5, 0.5)
                 zoom = max(target_size / size, 0.93)
                 linear = zoom * np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])

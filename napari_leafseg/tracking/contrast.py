@@ -8,6 +8,7 @@ from scipy import ndimage
 from napari_leafseg.evidence.window import resized
 
 GROUND_SIGMA = 0.12
+LEVEL = 1.15
 CLEAR = 0.08
 
 
@@ -54,10 +55,9 @@ def leaf_odds(relief: Relief, expected: np.ndarray) -> np.ndarray:
     Both are learned in this frame, from where the leaves were. A leaf's level is local, since
     one leaf may be warmer than the ground and the next one cooler.
     """
-    levels = np.zeros(expected.max() + 1, np.float32)
-    ids = np.unique(expected[expected > 0])
-    levels[ids] = ndimage.median(relief.values, expected, ids)
+    ids = expected.ravel()
+    levels = np.bincount(ids, relief.values.ravel()) / np.bincount(ids).clip(1)
     nearest = ndimage.distance_transform_edt(expected == 0, return_distances=False, return_indices=True)
-    level = levels[expected[tuple(nearest)]]
+    level = LEVEL * levels[expected[tuple(nearest)]].astype(np.float32)
     spread = relief.noise**2 + (0.25 * level) ** 2
     return ((relief.values - level / 2) * level / spread).clip(-6, 6)

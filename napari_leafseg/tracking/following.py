@@ -23,6 +23,7 @@ MARGIN = 0.2
 ZOOM = 1.0
 HOST = 1.5
 HEART = 0.1
+FAINT_TRUST = 0.5
 RETURN = 0.15
 _SMALLEST_AREA = 12
 
@@ -42,6 +43,8 @@ def follow(
     window = Window.around(plant.corners, MARGIN * plant.diameter + 8 / zoom, image.shape, zoom)
     claims, expected = _claims(plant.tracks, window)
     seen = look(model.network, image, window, expected, plant.leaf_size * zoom, references)
+    if not seen.faint and plant.recall():
+        claims, expected = _claims(plant.tracks, window)
     centre = _centre(seen.evidence, window.to_window(plant.centre), plant.diameter * zoom)
     fragments = find_fragments(seen.evidence)
     owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))
@@ -51,7 +54,7 @@ def follow(
     if groups := group_fragments(regions, model.calibration, Moves(shape=False)):
         single = regions.fragments.grouped(groups)
         confidence = confidences(regions, groups, model.calibration, shape=False)
-        shares = assign(regions.fragments, seen.shades, single, confidence, claims, centre)
+        shares = assign(regions.fragments, seen.shades, single, confidence * (FAINT_TRUST if seen.faint else 1), claims, centre, not seen.faint or not claims)
         plant.centre = window.to_image(centre)
         plant.tracks += [Track(Region.empty()) for _ in shares.embeddings[len(claims) :]]
         pixels = window.regions(shares.labels, seen.evidence.plant)
@@ -69,8 +72,8 @@ def follow(
             steady = dice(leaf, shares.expected[index - 1]) if index <= len(claims) else 0.0
             host = _host(shares, index, leaf)
             host_track = plant.tracks[host - 1] if host else None
-            sighted.append(Sighted(track, pixels[index], support, steady, host_track))
-    plant.update(sighted)
+            sighted.append(Sighted(track, pixels[index], support, steady, host_track, seen.faint))
+    plant.update(sighted, seen.faint)
     return sighted
 
 

@@ -20,6 +20,8 @@ DENSITY = 0.5
 """The weight of the frame's own densities against the network's log odds."""
 MEMORY = 1.0
 """The log odds that a pixel gains from having been a leaf."""
+FAINT = 10.0
+FAINT_MEMORY = 2.5
 DOUBT = 0.01
 """The network is never surer than this of a one-channel frame."""
 
@@ -29,6 +31,8 @@ class Look:
     evidence: Evidence
     shades: np.ndarray
     """(channels, H/2, W/2), scaled so that one unit tells two leaves apart."""
+    faint: bool
+    """Whether the leaves hardly stand out from the ground."""
 
 
 def look(
@@ -49,17 +53,19 @@ def look(
         relief = relief_of(values, known, leaf_size)
         evidence = read_window(network, as_rgb8(relief.values), whole, VIEWS)
         odds = logit(evidence.plant.clip(DOUBT, 1 - DOUBT)) + DENSITY * leaf_odds(relief, expected)
-        unit = 4 * relief.noise + 0.15 * np.abs(relief.values[known]).mean()
-        shades = values[None, ::2, ::2] / np.float32(unit)
+        contrast = float(np.abs(relief.values[known]).mean())
+        shades = values[None, ::2, ::2] / np.float32(4 * relief.noise + 0.15 * contrast)
+        faint = contrast < FAINT * relief.noise
     else:
         rgb = window.read(image) if image.ndim == 3 else window.read(as_rgb8(image))
         evidence = read_window(network, rgb, whole, VIEWS)
         odds = logit(evidence.plant.clip(0.001, 0.999))
         shades = np.moveaxis(rgb[::2, ::2], 2, 0) / np.float32(60)
+        faint = False
     if known.any():
-        odds += MEMORY * (2 * ndimage.gaussian_filter(known * np.float32(1), 3) - 1)
+        odds += (FAINT_MEMORY if faint else MEMORY) * (2 * ndimage.gaussian_filter(known * np.float32(1), 3) - 1)
     plant = expit(odds, dtype=np.float32)
     for polygon in references:
         region = rasterise(window.to_window(polygon), window.shape)
         plant[region.slices][region.mask] = 0
-    return Look(replace(evidence, plant=plant), shades)
+    return Look(replace(evidence, plant=plant), shades, faint)

@@ -1,6 +1,8 @@
 """Decide, in the light of later frames, which tracks are leaves, and finish each frame."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -9,7 +11,8 @@ from napari_leafseg.leaves import DOUBTFUL_BELOW, Frame, Leaf, Plant, Tracked
 from napari_leafseg.rosette.full import depth_order
 from napari_leafseg.rosette.refit import fit_outline
 from napari_leafseg.shape.prior import ShapePrior
-from napari_leafseg.tracking.tracks import Rosette, Sighted, Track
+from napari_leafseg.tracking.bridging import bridged
+from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Sighted, Track
 
 PROVING_FRAMES = 3
 SUPPORT = 0.5
@@ -24,8 +27,8 @@ class Draft:
 
     tracked: Tracked
     """All of the result but its plants and leaves."""
-    plants: list[tuple[Rosette, np.ndarray, list[Sighted]]] = field(default_factory=list)
-    """Each with its centre in this frame."""
+    plants: dict[Rosette, tuple[np.ndarray, list[Sighted]]] = field(default_factory=dict)
+    """Each with its centre and its leaves in this frame."""
 
 
 def is_proven(track: Track, plant: Rosette, last: bool = False) -> bool:
@@ -38,14 +41,20 @@ def is_proven(track: Track, plant: Rosette, last: bool = False) -> bool:
     return track.support > (SUPPORT if track.expected else STRAY_SUPPORT)
 
 
-def finish(draft: Draft, prior: ShapePrior) -> Tracked:
+def finish(draft: Draft, earlier: Sequence[Draft], later: Sequence[Draft], prior: ShapePrior) -> Tracked:
     """Return the frame with the tracks that have an id by now, each with its whole outline."""
     shape, plants, leaves = draft.tracked.frame.shape, [], []
     if not draft.plants:
         return draft.tracked
     ceiling = 1.0 if draft.tracked.transform is not None else 0.9 * DOUBTFUL_BELOW
     taken = np.zeros(shape, bool)
-    for rosette, centre, sighted in draft.plants:
+    for rosette, (centre, sighted) in draft.plants.items():
+        if sighted and sighted[0].faint:
+            (back, before), (ahead, after) = (
+                _nearest_clear(rosette, draft, others) for others in (reversed(earlier), later)
+            )
+            if before and after:
+                sighted = bridged(sighted, before, after, back / (back + ahead), shape)
         pixels = _pixels_by_track(sighted, taken)
         if not pixels:
             continue
@@ -61,6 +70,16 @@ def finish(draft: Draft, prior: ShapePrior) -> Tracked:
             )
     leaves.sort(key=lambda leaf: leaf.id)
     return replace(draft.tracked, frame=Frame(shape, tuple(plants), tuple(leaves)))
+
+
+def _nearest_clear(plant: Rosette, draft: Draft, others: Iterable[Draft]) -> tuple[int, list[Sighted]]:
+    """Return how far off the plant's next clear frame is, and its leaves, if the camera stayed."""
+    for distance, other in enumerate(islice(others, SHORT_SPELL), start=1):
+        _, sighted = other.plants.get(plant, (None, []))
+        if sighted and not sighted[0].faint:
+            still = np.array_equal(other.tracked.transform, draft.tracked.transform)  # type: ignore[arg-type]
+            return distance, sighted if still else []
+    return 0, []
 
 
 def _pixels_by_track(sighted: list[Sighted], taken: np.ndarray) -> dict[Track, Region]:

@@ -19,7 +19,7 @@ from napari_leafseg.rosette.segment import segment
 from napari_leafseg.tracking import registration
 from napari_leafseg.tracking.following import follow
 from napari_leafseg.tracking.settling import Draft, finish, is_proven
-from napari_leafseg.tracking.tracks import Rosette, Track
+from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
 
 LAG = 12
 """How many later frames may settle a frame."""
@@ -51,15 +51,22 @@ class Tracker:
         self._plant_ids = count(max((plant.id for plant in known.plants), default=0) + 1)
 
     def run(self, images: Iterable[np.ndarray | None]) -> Iterator[Tracked]:
-        drafts: deque[Draft] = deque()
+        waiting, done = deque[Draft](), deque[Draft](maxlen=SHORT_SPELL)
+
+        def oldest() -> Tracked:
+            draft = waiting.popleft()
+            tracked = finish(draft, done, waiting, self._model.prior)
+            done.append(draft)
+            return tracked
+
         for image in images:
-            drafts.append(self._step(image))
-            if len(drafts) > LAG:
-                yield finish(drafts.popleft(), self._model.prior)
+            waiting.append(self._step(image))
+            if len(waiting) > LAG:
+                yield oldest()
         if self._series:
             self._promote(self._series, last=True)
-        while drafts:
-            yield finish(drafts.popleft(), self._model.prior)
+        while waiting:
+            yield oldest()
 
     def _step(self, image: np.ndarray | None) -> Draft:
         if image is None:
@@ -82,7 +89,7 @@ class Tracker:
         for index, plant in enumerate(scene.plants):
             if (plant.corners[1] >= 0).all() and (plant.corners[0] < empty.shape).all():
                 sighted = follow(plant, pixels, np.delete(centres, index, 0), references, self._model)
-                draft.plants.append((plant, plant.centre, sighted))
+                draft.plants[plant] = plant.centre, sighted
         self._promote(scene)
         scene.plants = [plant for plant in scene.plants if plant.tracks]
         return draft

@@ -9,6 +9,7 @@ from napari_leafseg.geometry import Region, project
 
 _MEMORY = 0.25  # the weight of the newest frame
 _CANDIDATE_PATIENCE = 2
+SHORT_SPELL = 6
 PATIENCE = 60
 """A leaf that is not seen for this many frames has died."""
 
@@ -26,6 +27,8 @@ class Track:
     """Frames in which it was seen."""
     support: float = 0.0
     """How well the last frames, each taken alone, agreed that it is one leaf: 0 to 1."""
+    clear: Region | None = None
+    """Where it was last seen in a frame that was not faint."""
     first_area: int = 0
     expected: bool = False
     """Whether it appeared at the heart, as new leaves do, or was there from the start."""
@@ -42,6 +45,7 @@ class Sighted:
     """Its Dice with where it was expected."""
     host: Track | None
     """Whose pixels these are if it is not real."""
+    faint: bool
 
 
 @dataclass(eq=False)
@@ -53,27 +57,39 @@ class Rosette:
     id: int = 0
     tracks: list[Track] = field(default_factory=list)
     frames: int = 0
+    faint_frames: int = 0
+
+    def recall(self) -> bool:
+        """After a short faint spell, go back to where the leaves were last seen clearly."""
+        if not 0 < self.faint_frames <= SHORT_SPELL:
+            return False
+        for track in self.tracks:
+            if track.clear:
+                track.pixels, track.unseen = track.clear, max(0, track.unseen - self.faint_frames)
+        return True
 
     @property
     def diameter(self) -> float:
         return float(np.ptp(self.corners, axis=0).max()) + 1
 
-    def update(self, sighted: list[Sighted]) -> None:
+    def update(self, sighted: list[Sighted], faint: bool) -> None:
         """Take in one frame."""
-        self.frames += 1
+        self.frames, self.faint_frames = self.frames + 1, (self.faint_frames + 1) * faint
         for track in self.tracks:
             track.unseen += 1
         for seen in sighted:
             track = seen.track
             track.pixels, track.unseen, track.frames = seen.pixels, 0, track.frames + 1
             track.first_area = track.first_area or seen.pixels.area
-            track.support += max(_MEMORY, 1 / track.frames) * (seen.support - track.support)
+            track.clear = track.clear if faint else seen.pixels
+            if not faint or track.frames == self.frames < 3:
+                track.support += max(_MEMORY, 1 / track.frames) * (seen.support - track.support)
         for track in self.tracks:
-            track.support *= 1 - _MEMORY * bool(track.unseen)
+            track.support *= 1 - _MEMORY * bool(track.unseen and not faint)
         self.tracks = [
             track
             for track in self.tracks
-            if track.frames and track.unseen < (PATIENCE if track.id else _CANDIDATE_PATIENCE)
+            if track.frames and track.unseen < (PATIENCE if track.id else _CANDIDATE_PATIENCE + min(self.faint_frames, SHORT_SPELL))
         ]
         self.measure()
 
@@ -86,6 +102,7 @@ class Rosette:
         self.centre = project(matrix, self.centre[None])[0]
         for track in self.tracks:
             track.pixels = warped(track.pixels, matrix)
+            track.clear = track.clear and warped(track.clear, matrix)
         self.corners = np.array([corners.min(0), corners.max(0)])
         self.measure()
 
