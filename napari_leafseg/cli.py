@@ -121,14 +121,19 @@ def _options(
 def gui(
     path: Annotated[
         Path | None,
-        typer.Argument(exists=True, help="An image, a folder, a project or an output folder."),
+        typer.Argument(
+            exists=True, help="An image, a stack, a folder, a project or an output folder."
+        ),
     ] = None,
+    time_lapse: Annotated[
+        bool, typer.Option("--time-lapse", help="Take the folder's images as frames to track.")
+    ] = False,
 ) -> None:
     """Open napari with the LeafSeg dock."""
     _check_window()
     from napari_leafseg.gui.launch import launch
 
-    launch(path)
+    launch(path, time_lapse=time_lapse)
 
 
 @app.command()
@@ -141,8 +146,7 @@ def demo(
     from platformdirs import user_data_path
 
     from napari_leafseg.batch import segment_files
-    from napari_leafseg.io.samples import SAMPLES, sample_image, sample_sequence
-    from napari_leafseg.io.sequences import open_sequence
+    from napari_leafseg.io.samples import SAMPLES, open_sample_sequence, sample_image
     from napari_leafseg.series import track_files
 
     show = out is None and _has_display()
@@ -152,9 +156,8 @@ def demo(
     with _progress_bar("Segmenting") as progress:
         report = segment_files(map(sample_image, SAMPLES), out or default, progress=progress)
     _conclude(report)
-    clock = datetime(2025, 6, 1, 6), timedelta(hours=1)
     with (
-        open_sequence(sample_sequence(), start=clock[0], interval=clock[1]) as sequence,
+        open_sample_sequence() as sequence,
         _progress_bar("Tracking") as progress,
     ):
         report = track_files(sequence, out or default, progress=progress)
@@ -251,7 +254,7 @@ def track(
     logger_time_format: LoggerTimeFormat = None,
 ) -> None:
     """Follow each leaf through a time-lapse, and write labels, tables and overlays."""
-    began, step = _time(start), _duration(interval)
+    began, step = _clock(start, interval)
     from napari_leafseg.io.models import load_model
     from napari_leafseg.io.sequences import open_sequence
     from napari_leafseg.leaves import TrackMethod
@@ -312,7 +315,7 @@ def measure(
     logger_time_format: LoggerTimeFormat = None,
 ) -> None:
     """Measure the leaves of label images, exactly as they are given."""
-    began, step = _time(start), _duration(interval)
+    began, step = _clock(start, interval)
     from napari_leafseg.measuring import measure_files
     from napari_leafseg.traits.temperatures import Measuring
 
@@ -461,22 +464,16 @@ def _logger(path: Path | None, columns: list[str], time_format: str | None) -> "
     return read_logger(path, named, time_format) if path else None
 
 
-def _time(text: str | None) -> datetime | None:
+def _clock(start: str | None, interval: str | None) -> tuple[datetime | None, timedelta | None]:
+    from napari_leafseg.io.times import duration_from, time_from
+
+    option = "--start"
     try:
-        return None if text is None else datetime.fromisoformat(text).replace(tzinfo=None)
-    except ValueError:
-        message = f"{text} is not a time such as 2024-05-01T08:00."
-        raise typer.BadParameter(message, param_hint="--start") from None
-
-
-def _duration(text: str | None) -> timedelta | None:
-    if text is None:
-        return None
-    seconds = {"s": 1, "min": 60, "h": 3600, "d": 86400}
-    if not (found := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?(s|min|h|d)", text)):
-        message = f"{text} is not a time with its unit, such as 30s, 10min, 4h or 1d."
-        raise typer.BadParameter(message, param_hint="--interval")
-    return timedelta(seconds=float(found[1]) * seconds[found[2]])
+        began = None if start is None else time_from(start)
+        option = "--interval"
+        return began, None if interval is None else duration_from(interval)
+    except LeafsegError as error:
+        raise typer.BadParameter(str(error), param_hint=option) from None
 
 
 def _point(text: str) -> tuple[float, float]:

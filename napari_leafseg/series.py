@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -104,14 +105,17 @@ def track_series(
     frames: range | None = None,
     settings: dict[str, object] | None = None,
     on_frame: Callable[[Entry, Frame], None] = lambda entry, frame: None,
+    saving: Callable[[Entry], AbstractContextManager[object]] = nullcontext,
+    stopped: Callable[[], bool] = lambda: False,
     progress: Progress = silent,
 ) -> list[str]:
     """Track `frames` of a sequence that `Project.add_sequence` entered, saving each as it is done.
 
     `start` has the leaves of the first of them, whose ids are kept. Without it the run goes on from
     the leaves that the project has there or just before, except from an uncorrected frame 0.
-    `on_frame` gets each saved frame; it and `progress` may raise `Cancelled`. `settings` are only
-    recorded. Returns a sentence for each frame that could not be used.
+    `on_frame` gets each saved frame; it and `progress` may raise `Cancelled`. Each is saved inside
+    `saving(entry)`. Once `stopped()`, no more frames are read, and those that were are finished.
+    `settings` are only recorded. Returns a sentence for each frame that could not be used.
     """
     entries = project.series_entries(series_id)
     frames = range(len(entries)) if frames is None else frames
@@ -129,6 +133,8 @@ def track_series(
 
     def images() -> Iterator[np.ndarray | None]:
         for index in range(begin, frames.stop):
+            if stopped():
+                return
             image = None
             try:
                 image = sequence.read(index, measuring.logger).image
@@ -147,7 +153,7 @@ def track_series(
         flaw, entry = flaws.popleft(), entries[index]
         if index not in frames:
             continue
-        with project.transaction():  # so that no edit comes between reading and writing
+        with saving(entry), project.transaction():  # no edit comes between reading and writing
             current = project.read_frame(entry.id)
             found = Frame(current.shape) if flaw else result.frame
             if found.shape != current.shape and has_corrections(current):

@@ -1,11 +1,13 @@
 """One image of the open project. Every change goes through here, to be saved and undoable."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce, wraps
 from itertools import count
 from operator import or_
 from pathlib import Path
+from threading import RLock
+from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -15,13 +17,15 @@ from napari_leafseg.editing.painting import paint
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.plants import delete_plants, place_centre
 from napari_leafseg.geometry import Region
-from napari_leafseg.io.project import Project, Run, State
+from napari_leafseg.io.project import Entry, Project, Run, State
 from napari_leafseg.leaves import Frame
 from napari_leafseg.merging import NextIds
 from napari_leafseg.model import Model
 
 MAX_SKIPPED_IDS = 1000
 """A painted id further ahead than this is replaced, so that one stroke cannot use up the ids."""
+
+_Arguments, _Returned = ParamSpec("_Arguments"), TypeVar("_Returned")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,26 @@ class Snapshot:
     stale: bool = False
     """Whether the image file changed after these leaves were found."""
 
+    @classmethod
+    def saved(cls, store: Project, entry: Entry) -> "Snapshot":
+        frame = store.read_frame(entry.id)
+        stale = entry.state is State.STALE and bool(frame.leaves)
+        return cls(frame, entry.run if entry.state is State.SEGMENTED or stale else None, stale)
+
+
+def _in_turn(
+    edit: Callable[Concatenate["Document", _Arguments], _Returned],
+) -> Callable[Concatenate["Document", _Arguments], _Returned]:
+    @wraps(edit)
+    def guarded(
+        document: "Document", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
+    ) -> _Returned:
+        document.attach()
+        with document.turn:
+            return edit(document, *args, **kwargs)
+
+    return guarded
+
 
 class Document:
     """An edit that raises `LeafsegError` changes nothing, in memory or on disk."""
@@ -51,6 +75,10 @@ class Document:
         self.listeners: list[Callable[[], None]] = []
         self._open_project = open_project
         self.frame_id = 0
+        self.position: int | None = None
+        """Its place in a time-lapse."""
+        self.turn = RLock()
+        """Held from reading `snapshot` to saving what was made of it, as a run may replace it."""
 
     @property
     def frame(self) -> Frame:
@@ -60,6 +88,19 @@ class Document:
     def history(self) -> History:
         return self.project.history if self.project else History()
 
+    @property
+    def subject(self) -> Hashable:
+        """What undo and redo act on."""
+        return self
+
+    @property
+    def next_undo(self) -> Edit | None:
+        return self.history.next_undo(self.subject)
+
+    @property
+    def next_redo(self) -> Edit | None:
+        return self.history.next_redo(self.subject)
+
     def attach(self) -> Project:
         """Enter the image in its project if it is not there yet, and return the project."""
         if self.project is None:
@@ -68,16 +109,14 @@ class Document:
                 entry = project.store.add_image(picture.content, picture.shape, picture.name)
             else:
                 entry = project.store.add_array(picture.content, picture.name)
-            frame = project.store.read_frame(entry.id)
-            stale = entry.state is State.STALE and bool(frame.leaves)
-            run = entry.run if entry.state is State.SEGMENTED or stale else None
-            self.snapshot = Snapshot(frame, run, stale)
+            self.snapshot = Snapshot.saved(project.store, entry)
             self.project, self.frame_id = project, entry.id
         return self.project.store
 
     def next_ids(self) -> NextIds:
         return self.attach().next_ids(self.frame_id)
 
+    @_in_turn
     def edit_outlines(
         self,
         changed: Mapping[int, np.ndarray] | None = None,
@@ -95,6 +134,7 @@ class Document:
         name = "new leaf" if drawn else "outline change" if changed else "leaf deletion"
         self._correct(name, frame)
 
+    @_in_turn
     def paint(self, strokes: Mapping[int, Region], model: Model) -> dict[int, int]:
         """Give each stroke's pixels to the leaf with its id, or erase them for 0, as one edit.
 
@@ -111,6 +151,7 @@ class Document:
         self._correct("painting" if any(strokes) else "erasing", frame)
         return given
 
+    @_in_turn
     def edit_centres(
         self,
         moved: Mapping[int, Sequence[float]] | None = None,
@@ -125,20 +166,25 @@ class Document:
             frame = delete_plants(frame, deleted)
         self.commit("centre change", replace(self.snapshot, frame=frame))
 
+    @_in_turn
     def commit(self, name: str, after: Snapshot) -> None:
         """Save `after` as the next step of the history."""
-        self.attach()
-        before = self.snapshot
-        self.history.do(Edit(name, self, lambda: self._save(after), lambda: self._save(before)))
+        save = partial(self._save, after), partial(self._save, self.snapshot)
+        self._do(Edit(name, self.subject, *save, self.position))
         self._tell()
 
     def undo(self) -> None:
-        self.history.undo(self)
+        if self.next_undo:
+            self.history.undo(self.subject)
         self._tell()
 
     def redo(self) -> None:
-        self.history.redo(self)
+        if self.next_redo:
+            self.history.redo(self.subject)
         self._tell()
+
+    def _do(self, edit: Edit) -> None:
+        self.history.do(edit)
 
     def _correct(self, name: str, frame: Frame) -> None:
         """Commit a person's edit of leaves. What she took off them, no run may bring back."""

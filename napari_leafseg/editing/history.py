@@ -1,6 +1,6 @@
 """The one list of edits that undo and redo walk through."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 
@@ -11,6 +11,8 @@ class Edit:
     """What it changed. Edits of different subjects do not depend on each other."""
     apply: Callable[[], None]
     revert: Callable[[], None]
+    position: int | None = None
+    """The frame that it changed, if that is a single one of a time-lapse."""
 
 
 class History:
@@ -25,7 +27,11 @@ class History:
 
     def do(self, edit: Edit) -> None:
         edit.apply()
-        self._done.append(edit)
+        self.record(edit)
+
+    def record(self, edit: Edit, before: Sequence[Edit] = ()) -> None:
+        """Enter an edit that has been made, ahead of those that have built on it since."""
+        self._done = [*(other for other in self._done if other not in before), edit, *before]
         self._undone = [other for other in self._undone if other.subject != edit.subject]
 
     def next_undo(self, subject: Hashable) -> Edit | None:

@@ -11,6 +11,7 @@ import numpy as np
 import platformdirs
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.files import array_hash
 from napari_leafseg.io.images import PROJECT_NAME
 from napari_leafseg.io.project import SUFFIX, Project
 from napari_leafseg.io.samples import sample_image
@@ -34,11 +35,9 @@ def data_folder() -> Path:
     return platformdirs.user_data_path("napari-leafseg", appauthor=False)
 
 
-def array_hash(pixels: np.ndarray) -> str:
-    """Return the hash by which a project knows an image that it stores."""
-    content = hashlib.sha256(f"{pixels.dtype.str}{pixels.shape}".encode())
-    content.update(np.ascontiguousarray(pixels).data)
-    return content.hexdigest()
+def existing_place(places: tuple[Path, ...]) -> Path | None:
+    # A spare place exists only because the preferred one failed, so the work is there.
+    return next((place for place in reversed(places) if place.exists()), None)
 
 
 def places_for_array(pixels: np.ndarray, name: str) -> tuple[Path, ...]:

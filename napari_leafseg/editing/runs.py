@@ -37,12 +37,19 @@ class Segmentation:
         self.hints = Hints(mask, steering_centres(document.frame), tuple(outlines))
 
     def find(self, progress: Progress = silent) -> Frame:
+        if self._document.position is not None:
+            self._document.attach()  # Entering a whole time-lapse is slow too.
         return segment(
             self._image, self._model, method=self._method, hints=self.hints, progress=progress
         )
 
     def finish(self, found: Frame) -> None:
         """Merge `found` into the document as it is now, keeping all that a person set."""
+        self._document.attach()
+        with self._document.turn:
+            self._merge(found)
+
+    def _merge(self, found: Frame) -> None:
         document, model = self._document, self._model
         next_ids = document.next_ids()
         current = document.frame

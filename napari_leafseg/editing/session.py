@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import RLock
 from weakref import WeakValueDictionary
 
 from napari_leafseg.editing.document import Document, OpenProject
-from napari_leafseg.editing.places import Picture, array_hash
+from napari_leafseg.editing.places import Picture, existing_place
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import ProjectInUse
-from napari_leafseg.io.files import file_hash
+from napari_leafseg.io.files import array_hash, file_hash
 from napari_leafseg.io.project import Entry, Project
 
 
@@ -19,6 +20,7 @@ class Session:
     _documents: WeakValueDictionary[tuple[object, ...], Document] = field(
         default_factory=WeakValueDictionary
     )
+    _turn: RLock = field(default_factory=RLock)
 
     def document(self, picture: Picture) -> Document:
         """Return the one document of a picture, with the work that was saved for it.
@@ -28,11 +30,11 @@ class Session:
         file = picture.content.resolve() if isinstance(picture.content, Path) else None
         content = picture.content
         digest = file_hash(content) if isinstance(content, Path) else array_hash(content)
-        place = _existing(picture.places)
+        place = existing_place(picture.places)
         key = picture.places[0], file, digest
         if document := self._documents.get(key):
             return document
-        document = Document(picture, lambda: self._create(picture.places))
+        document = Document(picture, lambda: self.project_at(picture.places))
         if place and _knows(self.project(place).store.entries(), file, digest):
             document.attach()
         self._documents[key] = document
@@ -40,13 +42,14 @@ class Session:
 
     def project(self, path: Path, *, create: bool = False) -> OpenProject:
         path = path.resolve()
-        if path not in self._projects:
-            self._projects[path] = OpenProject(Project(path, create=create))
-        return self._projects[path]
+        with self._turn:  # A time-lapse opens its project off the UI thread.
+            if path not in self._projects:
+                self._projects[path] = OpenProject(Project(path, create=create))
+            return self._projects[path]
 
     def close(self, keep: Collection[Path] = ()) -> None:
         """Close the projects other than `keep`, so that other windows may use them."""
-        for path in [path for path in self._projects if path not in keep]:
+        for path in [path for path in list(self._projects) if path not in keep]:
             project = self._projects.pop(path)
             project.store.close()
             for key, document in list(self._documents.items()):
@@ -54,20 +57,16 @@ class Session:
                     del self._documents[key]
                     document.project = None
 
-    def _create(self, places: tuple[Path, ...]) -> OpenProject:
-        if place := _existing(places):
+    def project_at(self, places: tuple[Path, ...]) -> OpenProject:
+        """Return the project that is at one of `places`, or make one at the first that can be."""
+        if place := existing_place(places):
             return self.project(place)
         try:
             return self.project(places[0], create=True)
         except LeafsegError as error:
             if isinstance(error, ProjectInUse) or len(places) == 1:
                 raise
-            return self._create(places[1:])
-
-
-def _existing(places: tuple[Path, ...]) -> Path | None:
-    # A spare place exists only because the preferred one failed, so the work is there.
-    return next((place for place in reversed(places) if place.exists()), None)
+            return self.project_at(places[1:])
 
 
 def _knows(entries: Iterable[Entry], file: Path | None, digest: str) -> bool:

@@ -29,6 +29,8 @@ from napari_leafseg.traits.temperatures import Measuring
 SUFFIX = ".leafseg"
 MAX_LEAF_ID = 0xFFFF
 
+_RECORDED = "height, width, state, model, settings, rejected, transform, note"
+
 
 class State(StrEnum):
     NEW = "new"
@@ -82,6 +84,15 @@ class Series:
     """Whether it is a time-lapse, and not a still."""
     thermal: Thermal
     measuring: Measuring
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that a run can change of one frame, packed as the file holds it."""
+
+    frame: tuple
+    plants: list[tuple]
+    leaves: list[tuple]
 
 
 class Project:
@@ -258,15 +269,18 @@ class Project:
         """Return a frame's image and °C, by the settings of its series, which may be given."""
         series = series or self.series(entry.series_id)
         if entry.path is None:
-            with self.transaction() as db:
-                query = "SELECT data FROM images JOIN frames ON image=images.id WHERE frames.id=?"
-                values = schema.unpack_image(db.execute(query, (entry.id,)).fetchone()[0])
-            return interpret(values, None, series.thermal, entry.name)
+            return interpret(self.stored_values(entry), None, series.thermal, entry.name)
         if (file_hash if entry.page is None else self._hash)(entry.path) != entry.hash:
             again = "Track" if series.is_sequence else "Segment"
             raise LeafsegError(f"{entry.path} has changed since it was added. {again} it again.")
         source = Source(entry.name, entry.path, entry.page, entry.time)
         return self._reader.read(source, series.thermal, series.measuring.logger)
+
+    def stored_values(self, entry: Entry) -> np.ndarray:
+        """Return the values of an image that has no file."""
+        with self.transaction() as db:
+            query = "SELECT data FROM images JOIN frames ON image=images.id WHERE frames.id=?"
+            return schema.unpack_image(db.execute(query, (entry.id,)).fetchone()[0])
 
     def read_frame(self, frame_id: int) -> Frame:
         """Return a frame's plants and leaves, in order of id."""
@@ -292,7 +306,6 @@ class Project:
     def write_frame(self, frame_id: int, frame: Frame, run: Run | None = None) -> None:
         """Save a frame's plants and leaves. Give `run` when they come from an automatic run."""
         leaves = {int(leaf.id): leaf for leaf in frame.leaves}
-        last_plant = max((int(plant.id) for plant in frame.plants), default=0)
         if max(leaves, default=0) > MAX_LEAF_ID:
             raise LeafsegError(f"{self.entry(frame_id).name} has used up its {MAX_LEAF_ID} ids.")
         with self.transaction() as db:
@@ -333,12 +346,37 @@ class Project:
                     "UPDATE frames SET model=?, settings=? WHERE id=?",
                     (run.model or None, json.dumps(run.settings), frame_id),
                 )
-            db.execute(
-                "UPDATE series SET next_plant=max(next_plant, ?), next_leaf=max(next_leaf, ?) "
-                "WHERE id = (SELECT series FROM frames WHERE id=?)",
-                (last_plant + 1, max(leaves, default=0) + 1, frame_id),
-            )
+            self.use_ids(frame_id, frame)
             self._written = key, leaves
+
+    def use_ids(self, frame_id: int, frame: Frame) -> None:
+        """Give no new plant or leaf of the series an id that `frame` has."""
+        last = (max((int(x.id) for x in xs), default=0) for xs in (frame.plants, frame.leaves))
+        with self.transaction() as db:
+            db.execute(
+                "UPDATE series SET next_plant=max(next_plant, ?+1), next_leaf=max(next_leaf, ?+1) "
+                "WHERE id = (SELECT series FROM frames WHERE id=?)",
+                (*last, frame_id),
+            )
+
+    def record(self, frame_id: int) -> Record:
+        """Return a frame's results, for `restore`."""
+        with self.transaction() as db:
+            return Record(
+                db.execute(f"SELECT {_RECORDED} FROM frames WHERE id=?", (frame_id,)).fetchone(),
+                db.execute("SELECT * FROM plants WHERE frame=?", (frame_id,)).fetchall(),
+                db.execute("SELECT * FROM leaves WHERE frame=?", (frame_id,)).fetchall(),
+            )
+
+    def restore(self, frame_id: int, record: Record) -> None:
+        with self.transaction() as db:
+            self._written = None
+            query = f"UPDATE frames SET ({_RECORDED}) = (?,?,?,?,?,?,?,?) WHERE id=?"
+            db.execute(query, (*record.frame, frame_id))
+            for table, rows in ("plants", record.plants), ("leaves", record.leaves):
+                db.execute(f"DELETE FROM {table} WHERE frame=?", (frame_id,))
+                for row in rows:
+                    db.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
 
     def write_tracked(self, frame_id: int, tracked: Tracked, run: Run | None = None) -> None:
         """Save a frame's plants and leaves, with its transform and its note."""

@@ -1,7 +1,10 @@
 """The simulated sample images that ship with the package."""
 
+from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
+
+from napari_leafseg.io.sequences import FrameSequence, open_sequence
 
 SAMPLES = {"rosette": "rosette.png", "tray": "tray.jpg"}
 
@@ -19,6 +22,12 @@ def sample_labels(key: str) -> Path:
 def sample_sequence() -> Path:
     """Return the path of the thermal time-lapse: a float32 TIFF stack in °C, one frame an hour."""
     return sample_image("rosette").with_name("thermal.tif")
+
+
+def open_sample_sequence() -> FrameSequence:
+    """Open the thermal time-lapse, with its times. The caller closes it."""
+    start, interval = datetime(2025, 6, 1, 6), timedelta(hours=1)
+    return open_sequence(sample_sequence(), start=start, interval=interval)
 
 
 def sample_sequence_labels() -> Path:

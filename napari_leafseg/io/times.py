@@ -93,6 +93,20 @@ def schedule(
     return [(i, time + shift if (time := captured[i]) else None) for i in order], warnings
 
 
+def time_from(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text).replace(tzinfo=None)
+    except ValueError:
+        raise LeafsegError(f"{text} is not a time such as 2024-05-01T08:00.") from None
+
+
+def duration_from(text: str) -> timedelta:
+    seconds = {"s": 1, "min": 60, "h": 3600, "d": 86400}
+    if not (found := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?(s|min|h|d)", text)):
+        raise LeafsegError(f"{text} is not a time with its unit, such as 30s, 10min, 4h or 1d.")
+    return timedelta(seconds=float(found[1]) * seconds[found[2]])
+
+
 def as_text(time: datetime | None) -> str | None:
     """Return ISO 8601, with milliseconds only where there are any."""
     if time is None:
