@@ -8,6 +8,7 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size
+from napari_leafseg.io.entries import Run, State
 from napari_leafseg.io.exports import earlier_run, export_project, find_inputs
 from napari_leafseg.io.files import file_hash
 from napari_leafseg.io.images import (
@@ -16,9 +17,10 @@ from napari_leafseg.io.images import (
     read_labels,
     read_mask,
 )
+from napari_leafseg.io.intake import add_image
 from napari_leafseg.io.matching import match_by_stem
 from napari_leafseg.io.models import default_model, model_to_bytes
-from napari_leafseg.io.project import Project, Run, State
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.readings import read_still
 from napari_leafseg.io.report import Report
 from napari_leafseg.io.units import Thermal
@@ -76,7 +78,7 @@ def segment_files(
                 image = reading.image
                 if masks and path not in mask_files:
                     raise LeafsegError(f"{masks} has no mask of that name.")
-                entry = project.add_image(path, image.shape, name, time)
+                entry = add_image(project, path, image.shape, name, time)
                 series = project.series(entry.series_id)
                 if series.is_sequence:
                     raise LeafsegError(

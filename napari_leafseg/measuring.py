@@ -11,11 +11,13 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size, labels_folder
+from napari_leafseg.io.entries import Run
 from napari_leafseg.io.exports import earlier_run, export_project, find_inputs
 from napari_leafseg.io.images import PROJECT_NAME, ImageFile
+from napari_leafseg.io.intake import add_image, add_sequence
 from napari_leafseg.io.labels import count_frames, label_frames
 from napari_leafseg.io.matching import match_by_stem
-from napari_leafseg.io.project import Project, Run
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.readings import read_still
 from napari_leafseg.io.report import Report
 from napari_leafseg.io.sequences import open_sequence
@@ -119,7 +121,7 @@ class _Entering:
         (labels,) = label_frames(file)
         check_size(file, labels, image.path, reading.image)
         with self._project.transaction():
-            entry = self._project.add_image(image.path, labels.shape, image.name, time)
+            entry = add_image(self._project, image.path, labels.shape, image.name, time)
             self._settle(entry.series_id, reading.why)
             self._project.update_series(entry.series_id, thermal=self._thermal)
             self._write(entry.id, Tracked(frame := self._frame(labels, file)))
@@ -138,7 +140,7 @@ class _Entering:
         ):
             if count not in (1, len(sequence)):
                 raise LeafsegError(f"It has {len(sequence)} frames, but {file} has {count}.")
-            series_id = project.add_sequence(sequence)
+            series_id = add_sequence(project, sequence)
             self._settle(series_id, sequence.why)
             frames: Iterator[np.ndarray] = repeat(next(given)) if count == 1 else given
             for entry, labels in zip(project.series_entries(series_id), frames, strict=False):

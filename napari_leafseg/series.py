@@ -9,10 +9,12 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import check_size
+from napari_leafseg.io.entries import Entry, Run, State
 from napari_leafseg.io.exports import earlier_run, export_project
 from napari_leafseg.io.images import PROJECT_NAME, read_labels
+from napari_leafseg.io.intake import add_sequence
 from napari_leafseg.io.models import default_model, model_to_bytes
-from napari_leafseg.io.project import Entry, Project, Run, State
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.report import Report
 from napari_leafseg.io.sequences import FrameSequence
 from napari_leafseg.io.units import Unit, flaw_of
@@ -54,7 +56,7 @@ def track_files(
     start = _read_start(init, sequence, first, model) if init else None
     report = Report(out_dir / PROJECT_NAME, warnings=list(sequence.warnings), notes=[sequence.why])
     with Project(report.project, create=True) as project:
-        series = project.series(project.add_sequence(sequence))
+        series = project.series(add_sequence(project, sequence))
         measuring = (measuring or series.measuring).or_comparisons_of(series.measuring)
         project.update_series(series.id, measuring=measuring)
         if sequence.unit is not Unit.NONE:
@@ -109,7 +111,7 @@ def track_series(
     stopped: Callable[[], bool] = lambda: False,
     progress: Progress = silent,
 ) -> list[str]:
-    """Track `frames` of a sequence that `Project.add_sequence` entered, saving each as it is done.
+    """Track `frames` of a sequence that `add_sequence` entered, saving each as it is done.
 
     `start` has the leaves of the first of them, whose ids are kept. Without it the run goes on from
     the leaves that the project has there or just before, except from an uncorrected frame 0.

@@ -64,7 +64,7 @@ def test_an_empty_pot_is_no_error(leafseg):
 
 
 def test_demo_writes_its_results_when_there_is_no_display(leafseg, monkeypatch):
-    monkeypatch.setattr(cli, "_has_display", lambda: False)
+    monkeypatch.setattr(cli.window, "_has_display", lambda: False)
     assert leafseg("demo")[0] == 0
     overlays = {path.stem for path in Path("leafseg-demo/overlays").iterdir()}
     assert overlays == {"rosette", "tray", "thermal"}

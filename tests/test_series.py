@@ -11,8 +11,10 @@ import pytest
 import tifffile
 
 from napari_leafseg import cli, series
+from napari_leafseg.io.entries import State
+from napari_leafseg.io.intake import add_sequence
 from napari_leafseg.io.models import default_model
-from napari_leafseg.io.project import Project, State
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.rows import SeriesRows
 from napari_leafseg.io.sequences import array_sequence, open_sequence
 from napari_leafseg.leaves import Frame, Plant, Tracked
@@ -134,11 +136,11 @@ def test_a_cancelled_run_keeps_its_frames_and_the_next_goes_on_from_them():
 
     sequence = array_sequence(tifffile.imread("day.tif"), "layer")
     with Project(Path("a.leafseg"), create=True) as project:
-        arguments = project, (key := project.add_sequence(sequence)), sequence, default_model()
+        arguments = project, (key := add_sequence(project, sequence)), sequence, default_model()
         with pytest.raises(Cancelled):
             series.track_series(*arguments, on_frame=cancel)
         assert [e.state for e in project.entries()] == [State.SEGMENTED] * 2 + [State.NEW] * 4
-        assert project.add_sequence(sequence) == key
+        assert add_sequence(project, sequence) == key
         series.track_series(*arguments, frames=range(2, COUNT))
         assert project.entries()[5].matrix[1, 2] == 5
         last = list(SeriesRows(project, key))[-1]

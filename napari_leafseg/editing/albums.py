@@ -10,8 +10,9 @@ from napari_leafseg.editing.footage import Footage, footage_at, footage_in_proje
 from napari_leafseg.editing.places import Picture, places_for_file
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.images import PROJECT_NAME, find_images, read_image
-from napari_leafseg.io.project import SUFFIX, Entry, Project
+from napari_leafseg.io.project import SUFFIX, Project
 from napari_leafseg.io.stacks import open_stack
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.project import State
+from napari_leafseg.io.entries import State
 from napari_leafseg.io.rows import SeriesRows
 from napari_leafseg.io.units import Reading, Unit
 from napari_leafseg.leaves import Status

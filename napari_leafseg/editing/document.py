@@ -17,7 +17,9 @@ from napari_leafseg.editing.painting import paint
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.plants import delete_plants, place_centre
 from napari_leafseg.geometry import Region
-from napari_leafseg.io.project import Entry, Project, Run, State
+from napari_leafseg.io.entries import Entry, Run, State
+from napari_leafseg.io.intake import add_array, add_image
+from napari_leafseg.io.project import Project
 from napari_leafseg.leaves import Frame
 from napari_leafseg.merging import NextIds
 from napari_leafseg.model import Model
@@ -106,9 +108,9 @@ class Document:
         if self.project is None:
             project, picture = self._open_project(), self.picture
             if isinstance(picture.content, Path):
-                entry = project.store.add_image(picture.content, picture.shape, picture.name)
+                entry = add_image(project.store, picture.content, picture.shape, picture.name)
             else:
-                entry = project.store.add_array(picture.content, picture.name)
+                entry = add_array(project.store, picture.content, picture.name)
             self.snapshot = Snapshot.saved(project.store, entry)
             self.project, self.frame_id = project, entry.id
         return self.project.store

@@ -11,9 +11,10 @@ import numpy as np
 
 from napari_leafseg.editing.places import existing_place, places_for_array, places_for_file
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.flir import Conditions
 from napari_leafseg.io.images import natural_key
-from napari_leafseg.io.project import Entry, Project
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.sequences import FrameSequence, array_sequence, open_sequence
 from napari_leafseg.io.times import duration_from, time_from

@@ -10,8 +10,8 @@ import numpy as np
 from napari_leafseg.editing.document import Document, Snapshot
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import rasterise
+from napari_leafseg.io.entries import Run
 from napari_leafseg.io.models import model_to_bytes
-from napari_leafseg.io.project import Run
 from napari_leafseg.leaves import Frame, Hints, Method
 from napari_leafseg.merging import merge, steering_centres
 from napari_leafseg.model import Model

@@ -10,8 +10,9 @@ from napari_leafseg.editing.document import Document, OpenProject
 from napari_leafseg.editing.places import Picture, existing_place
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import ProjectInUse
+from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.files import array_hash, file_hash
-from napari_leafseg.io.project import Entry, Project
+from napari_leafseg.io.project import Project
 
 
 @dataclass(eq=False)

@@ -15,7 +15,9 @@ from napari_leafseg.editing.history import Edit, History
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.project import Entry, Project, Record, State
+from napari_leafseg.io.entries import Entry, Record, State
+from napari_leafseg.io.intake import add_sequence
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.sequences import FrameSequence
 from napari_leafseg.io.units import Reading, Thermal, Unit
 from napari_leafseg.leaves import Frame
@@ -159,7 +161,7 @@ class TimeLapse:
         if self.closed:
             raise LeafsegError(f"{self.sequence.name} was closed.")
         project = self._session.project_at(footage.places)
-        series_id = project.store.add_sequence(footage.sequence)
+        series_id = add_sequence(project.store, footage.sequence)
         save_clock(project.store, series_id, footage.clock)
         entries = project.store.series_entries(series_id)
         with self.turn:

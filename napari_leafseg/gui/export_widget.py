@@ -9,7 +9,8 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import column, counted
 from napari_leafseg.gui.workspace import workspace_of
-from napari_leafseg.io.project import Project, State
+from napari_leafseg.io.entries import State
+from napari_leafseg.io.project import Project
 from napari_leafseg.progress import Progress
 
 SHOWN = 3

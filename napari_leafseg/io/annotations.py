@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.entries import State
 from napari_leafseg.io.images import PROJECT_NAME, ImageFile, read_image, read_labels
 from napari_leafseg.io.matching import match_by_stem, pictures_below
-from napari_leafseg.io.project import Project, State
+from napari_leafseg.io.project import Project
 from napari_leafseg.leaves import Annotation, Frame
 from napari_leafseg.merging import has_corrections
 

@@ -15,12 +15,13 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import lock_file, writer_lock
+from napari_leafseg.io.entries import Entry, Series, State
 from napari_leafseg.io.files import file_hash, replacing
 from napari_leafseg.io.images import PICTURE_FOLDERS, PROJECT_NAME, TABLES, ImageFile, find_images
 from napari_leafseg.io.labels import write_labels
 from napari_leafseg.io.matching import stem_of
 from napari_leafseg.io.overlays import SIDE_IN_SEQUENCES, SIDE_PER_PLANT, draw_overlay
-from napari_leafseg.io.project import Entry, Project, Series, State
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.rows import FrameRows, SeriesRows
 from napari_leafseg.io.settings import pack_measuring, pack_thermal
 from napari_leafseg.io.tables import Table

@@ -4,13 +4,9 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections import Counter
 from collections.abc import Collection
-from contextlib import AbstractContextManager, closing, suppress
-from dataclasses import dataclass
-from enum import StrEnum
-from itertools import chain, count
-from pathlib import Path, PurePosixPath
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -18,9 +14,9 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io import schema, settings
 from napari_leafseg.io.database import Database
-from napari_leafseg.io.files import array_hash, file_hash, replacing
+from napari_leafseg.io.entries import Entry, Record, Run, Series, State
+from napari_leafseg.io.files import file_hash, replacing
 from napari_leafseg.io.readings import Reader, Source
-from napari_leafseg.io.sequences import FrameSequence
 from napari_leafseg.io.units import Reading, Thermal, interpret
 from napari_leafseg.leaves import Frame, Leaf, Plant, Tracked
 from napari_leafseg.merging import NextIds, has_corrections
@@ -30,69 +26,6 @@ SUFFIX = ".leafseg"
 MAX_LEAF_ID = 0xFFFF
 
 _RECORDED = "height, width, state, model, settings, rejected, transform, note"
-
-
-class State(StrEnum):
-    NEW = "new"
-    SEGMENTED = "segmented"
-    STALE = "stale"
-    """The image changed or failed after it was segmented. Its results are kept, not exported."""
-
-
-@dataclass(frozen=True)
-class Run:
-    """What made a frame's automatic results."""
-
-    model: str
-    """The key that `Project.store_model` returned, or "" for labels that were given."""
-    settings: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Entry:
-    """Where a frame belongs, and the image that it shows. `id` is the frame's key."""
-
-    id: int
-    name: str
-    series: str
-    position: int
-    time: str | None
-    shape: tuple[int, int]
-    path: Path | None
-    """None for an image that is stored inside the project."""
-    hash: str
-    state: State
-    run: Run | None
-    series_id: int
-    page: int | None
-    """Its index in a stack."""
-    transform: tuple[float, ...] | None
-    note: str
-    """Why the whole frame is in doubt, if it is."""
-
-    @property
-    def matrix(self) -> np.ndarray | None:
-        """`Tracked.transform`: (3, 3), from the series' first frame to this one."""
-        return None if self.transform is None else np.reshape(self.transform, (3, 3)).astype(float)
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    id: int
-    name: str
-    is_sequence: bool
-    """Whether it is a time-lapse, and not a still."""
-    thermal: Thermal
-    measuring: Measuring
-
-
-@dataclass(frozen=True)
-class Record:
-    """All that a run can change of one frame, packed as the file holds it."""
-
-    frame: tuple
-    plants: list[tuple]
-    leaves: list[tuple]
 
 
 class Project:
@@ -126,14 +59,14 @@ class Project:
 
     def entries(self) -> list[Entry]:
         """Return every frame's entry, by series and then by position."""
-        return self._entries("TRUE")
+        return self.entries_where("TRUE")
 
     def entry(self, frame_id: int) -> Entry:
-        return self._entries("frames.id = ?", frame_id)[0]
+        return self.entries_where("frames.id = ?", frame_id)[0]
 
     def series_entries(self, series_id: int) -> list[Entry]:
         """Return the entries of one series. Each one's index is its position."""
-        return self._entries("series = ? AND position >= 0", series_id)
+        return self.entries_where("series = ? AND position >= 0", series_id)
 
     def series(self, series_id: int) -> Series:
         with self.transaction() as db:
@@ -172,95 +105,6 @@ class Project:
             )
             return {leaf: (position, plant) for leaf, position, plant in rows}
 
-    def add_sequence(self, sequence: FrameSequence) -> int:
-        """Return the id of a sequence's series, adding it or bringing its frames up to date.
-
-        Frames that the series has keep their leaves, also if their files moved; those whose content
-        changed become stale. The sequence's times and thermal settings replace the stored ones.
-        """
-        digests = dict.fromkeys((source.path for source in sequence.sources if source.path), "")
-        for path in digests:
-            with suppress(LeafsegError):  # a missing file is a frame with no leaves
-                digests[path] = self._hash(path)
-        with self.transaction() as db:
-            images: dict[Path, int] = {}
-            wanted = []
-            for index, source in enumerate(sequence.sources):
-                if source.path is None:
-                    image = self._array_row(np.asarray(sequence.array[index]), source.name)
-                elif not (image := images.get(source.path, 0)):
-                    image = self._file_row(source.path, source.name, digests[source.path])
-                    images[source.path] = image
-                wanted.append((image, source.page))
-            series = self._series_with({image for image, _ in wanted}, sequence.name)
-            query = "SELECT image, page, id FROM frames WHERE series=?"
-            known = {(image, page): id_ for image, page, id_ in db.execute(query, (series,))}
-            db.execute("UPDATE frames SET position=-id WHERE series=?", (series,))
-            for position, (key, source) in enumerate(zip(wanted, sequence.sources, strict=True)):
-                if frame_id := known.pop(key, None):
-                    query = "UPDATE frames SET position=?, time=? WHERE id=?"
-                    db.execute(query, (position, source.time, frame_id))
-                else:
-                    db.execute(
-                        "INSERT INTO frames (series, position, time, image, page, height, width) "
-                        "VALUES (?,?,?,?,?,?,?)",
-                        (series, position, source.time, *key, *sequence.shape[:2]),
-                    )
-            for frame_id in known.values():
-                self._drop(frame_id)
-            self.update_series(series, thermal=sequence.thermal)
-            return series
-
-    def add_image(
-        self, path: Path, shape: tuple[int, ...], name: str | None = None, time: str | None = None
-    ) -> Entry:
-        """Return the entry of an image file of `shape`, adding it as a new series if need be.
-
-        A file that moved is recognised by its content. One whose content changed becomes stale.
-        """
-        path, size = Path(path).resolve(), (int(shape[0]), int(shape[1]))
-        stored, digest = _stored_path(path, self.path.parent), file_hash(path)
-        name = name or path.name
-        with self.transaction() as db:
-            known = self._entries("path = ?", stored) or [
-                entry
-                for entry in self._entries("hash = ?", digest)
-                if entry.path and (entry.name == name or not entry.path.exists())
-            ]
-            if not known:
-                return self._add(self._new_image(name, stored, digest, None), size, time)
-            entry = min(known, key=lambda entry: entry.name != name)
-            if entry.shape != size and entry.state is State.NEW:
-                db.execute("UPDATE frames SET height=?, width=? WHERE id=?", (*size, entry.id))
-            elif entry.shape != size:
-                if has_corrections(self.read_frame(entry.id)):
-                    raise LeafsegError(
-                        f"{path} has another size than when it was corrected. "
-                        "Put the earlier file back, or give this one another name."
-                    )
-                self.write_frame(entry.id, Frame(size))
-            if entry.hash != digest:
-                self._file_row(path, name, digest)
-            if time:
-                query = "UPDATE frames SET time=coalesce(time, ?) WHERE id=?"
-                db.execute(query, (time, entry.id))
-            if entry.path != path:
-                name = self._free_name(name, entry.name)
-                db.execute("UPDATE series SET name=? WHERE name=?", (name, entry.name))
-                db.execute(
-                    "UPDATE images SET name=?, path=? WHERE name=?", (name, stored, entry.name)
-                )
-            return self.entry(entry.id)
-
-    def add_array(self, image: np.ndarray, name: str) -> Entry:
-        """Return the entry of an image that has no file, storing it as a new series if need be."""
-        digest = array_hash(image)
-        with self.transaction():
-            if known := self._entries("hash = ?", digest):
-                return known[0]
-            row = self._new_image(name, None, digest, schema.pack_image(image))
-            return self._add(row, image.shape[:2])
-
     def read_image(self, frame_id: int) -> np.ndarray:
         """Return a frame's image. A file that is missing or has changed is an error."""
         return self.read(self.entry(frame_id)).image
@@ -270,7 +114,7 @@ class Project:
         series = series or self.series(entry.series_id)
         if entry.path is None:
             return interpret(self.stored_values(entry), None, series.thermal, entry.name)
-        if (file_hash if entry.page is None else self._hash)(entry.path) != entry.hash:
+        if (file_hash if entry.page is None else self.hash_of)(entry.path) != entry.hash:
             again = "Track" if series.is_sequence else "Segment"
             raise LeafsegError(f"{entry.path} has changed since it was added. {again} it again.")
         source = Source(entry.name, entry.path, entry.page, entry.time)
@@ -460,13 +304,15 @@ class Project:
                 copy.execute("UPDATE images SET path=NULL")  # paths are unique at every step
                 copy.executemany(
                     "UPDATE images SET path=? WHERE id=?",
-                    [(_stored_path(self._located(old), folder), id_) for id_, old in rows],
+                    [(stored_path(self.located(old), folder), id_) for id_, old in rows],
                 )
 
-    def _located(self, stored: str) -> Path:
+    def located(self, stored: str) -> Path:
+        """Return the file that a `stored_path` means."""
         return Path(os.path.normpath(self.path.parent / stored))
 
-    def _entries(self, condition: str, *values: object) -> list[Entry]:
+    def entries_where(self, condition: str, *values: object) -> list[Entry]:
+        """Return the entries that meet an SQL condition, whose `?` stand for `values`."""
         with self.transaction() as db:
             rows = db.execute(
                 "SELECT frames.id, images.name, series.name, position, time, height, width, path, "
@@ -479,7 +325,7 @@ class Project:
             Entry(
                 *row[:5],
                 shape=row[5:7],
-                path=self._located(row[7]) if row[7] else None,
+                path=self.located(row[7]) if row[7] else None,
                 hash=row[8],
                 state=State(row[9]),
                 run=Run(row[10] or "", json.loads(row[11])) if row[11] else None,
@@ -491,7 +337,7 @@ class Project:
             for row in rows
         ]
 
-    def _hash(self, path: Path) -> str:
+    def hash_of(self, path: Path) -> str:
         """Return a file's hash, which is not computed again while the same file is unchanged."""
         try:
             status = path.stat()
@@ -503,88 +349,7 @@ class Project:
             self._stack_hash = last = key, file_hash(path)
         return last[1]
 
-    def _add(self, image: int, shape: tuple[int, ...], time: str | None = None) -> Entry:
-        """Add a still."""
-        with self.transaction() as db:
-            query = "INSERT INTO series (name) SELECT name FROM images WHERE id=?"
-            series = db.execute(query, (image,)).lastrowid
-            frame = db.execute(
-                "INSERT INTO frames (series, position, time, image, height, width) "
-                "VALUES (?,0,?,?,?,?)",
-                (series, time, image, *shape),
-            ).lastrowid
-            return self._entries("frames.id = ?", frame)[0]
 
-    def _new_image(self, name: str, path: str | None, digest: str, data: bytes | None) -> int:
-        with self.transaction() as db:
-            query = "INSERT INTO images (name, path, hash, data) VALUES (?,?,?,?)"
-            return db.execute(query, (self._free_name(name), path, digest, data)).lastrowid or 0
-
-    def _file_row(self, path: Path, name: str, digest: str) -> int:
-        """Return the id of a file in `images`, and bring its path and hash there up to date."""
-        stored = _stored_path(path.resolve(), self.path.parent)
-        with self.transaction() as db:
-            if row := db.execute("SELECT id, hash FROM images WHERE path=?", (stored,)).fetchone():
-                if digest and row[1] != digest:
-                    db.execute("UPDATE images SET hash=? WHERE id=?", (digest, row[0]))
-                    query = "UPDATE frames SET state=? WHERE image=? AND state=?"
-                    db.execute(query, (State.STALE, row[0], State.SEGMENTED))
-                return row[0]
-            query = "SELECT id, path, name FROM images WHERE hash=? AND path NOT NULL"
-            twins = sorted(db.execute(query, (digest,)), key=lambda twin: twin[2] != name)
-            for image, old, own in twins[:1]:
-                if digest and not self._located(old).exists():
-                    query = "UPDATE images SET path=?, name=? WHERE id=?"
-                    db.execute(query, (stored, self._free_name(name, own), image))
-                    return image
-            return self._new_image(name, stored, digest, None)
-
-    def _array_row(self, image: np.ndarray, name: str) -> int:
-        """The hash includes the name, because two frames of a sequence may be alike."""
-        digest = hashlib.sha256(f"{name}{array_hash(image)}".encode()).hexdigest()
-        with self.transaction() as db:
-            row = db.execute("SELECT id FROM images WHERE hash=?", (digest,)).fetchone()
-            return row[0] if row else self._new_image(name, None, digest, schema.pack_image(image))
-
-    def _series_with(self, images: set[int], name: str) -> int:
-        """Return the sequence that has most of these images, or else a new one."""
-        with self.transaction() as db:
-            query = (
-                "SELECT series, image FROM frames JOIN series ON series=series.id WHERE is_sequence"
-            )
-            if owners := Counter(series for series, image in db.execute(query) if image in images):
-                return owners.most_common(1)[0][0]
-            taken = {row[0] for row in db.execute("SELECT name FROM series")}
-            names = chain([name], (f"{name} ({number})" for number in count(2)))
-            free = next(each for each in names if each not in taken)
-            query = "INSERT INTO series (name, is_sequence) VALUES (?, 1)"
-            return db.execute(query, (free,)).lastrowid or 0
-
-    def _drop(self, frame_id: int) -> None:
-        """Forget a frame that left its sequence, unless a person corrected it."""
-        with self.transaction() as db:
-            if has_corrections(self.read_frame(frame_id)):
-                self.mark_stale(frame_id)
-                return
-            db.execute("DELETE FROM leaves WHERE frame=?", (frame_id,))
-            db.execute("DELETE FROM plants WHERE frame=?", (frame_id,))
-            query = "DELETE FROM frames WHERE id=? RETURNING image"
-            ((image,),) = db.execute(query, (frame_id,)).fetchall()
-            query = (
-                "DELETE FROM images WHERE id=? AND NOT EXISTS (SELECT 1 FROM frames WHERE image=?)"
-            )
-            db.execute(query, (image, image))
-
-    def _free_name(self, name: str, own: str | None = None) -> str:
-        suffix = PurePosixPath(name).suffix
-        free, numbers = name, count(2)
-        with self.transaction() as db:
-            query = "SELECT 1 FROM images WHERE name=?"
-            while free != own and db.execute(query, (free,)).fetchone():
-                free = f"{name.removesuffix(suffix)} ({next(numbers)}){suffix}"
-        return free
-
-
-def _stored_path(path: Path, folder: Path) -> str:
+def stored_path(path: Path, folder: Path) -> str:
     same_drive = path.drive.casefold() == folder.drive.casefold()
     return (Path(os.path.relpath(path, folder)) if same_drive else path).as_posix()

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.project import Entry, Project, State
+from napari_leafseg.io.entries import Entry, State
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.units import Reading, Unit
 from napari_leafseg.leaves import Frame, Status
 from napari_leafseg.traits.tables import LEAF_COLUMNS, PLANT_COLUMNS, Row, leaf_rows, plant_rows

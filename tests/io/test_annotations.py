@@ -4,6 +4,7 @@ from PIL import Image
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import read_dataset
+from napari_leafseg.io.intake import add_array
 from napari_leafseg.io.project import Project
 from napari_leafseg.leaves import Frame, Plant
 
@@ -53,7 +54,7 @@ def test_a_project_gives_the_plants_that_she_corrected(tmp_path, round_leaf):
     hers = round_leaf(3, (20, 30), 8, manual=True)
     with Project(tmp_path / "project.leafseg", create=True) as project:
         for value in (1, 2):
-            entry = project.add_array(np.full((40, 90), value), f"image {value}")
+            entry = add_array(project, np.full((40, 90), value), f"image {value}")
             project.write_frame(entry.id, Frame((40, 90), plants, leaves))
         assert len(read_dataset(project.path)) == 2
         project.write_frame(entry.id, Frame((40, 90), plants, (*leaves, hers)))

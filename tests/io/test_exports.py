@@ -8,9 +8,11 @@ from PIL import Image
 
 from napari_leafseg.colours import leaf_colour
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.entries import Run
 from napari_leafseg.io.exports import export_project
+from napari_leafseg.io.intake import add_array, add_image
 from napari_leafseg.io.overlays import draw_overlay
-from napari_leafseg.io.project import Project, Run
+from napari_leafseg.io.project import Project
 from napari_leafseg.leaves import Frame, Plant
 from napari_leafseg.progress import Cancelled
 
@@ -30,7 +32,7 @@ def add(project, frame, *names):
     run = Run(project.store_model(b"model", "mine"), {"method": "full"})
     for name in names:
         image = np.full(frame.shape, len(project.entries()), np.uint8)
-        project.write_frame(project.add_array(image, name).id, frame, run)
+        project.write_frame(add_array(project, image, name).id, frame, run)
 
 
 def files(folder):
@@ -112,7 +114,7 @@ def test_a_copy_is_replaced_only_until_it_is_edited(project, frame, tmp_path):
 
 def test_a_missing_image_costs_only_its_overlay(project, frame, tmp_path):
     Image.new("L", (80, 60)).save(tmp_path / "a.png")
-    project.write_frame(project.add_image(tmp_path / "a.png", frame.shape).id, frame)
+    project.write_frame(add_image(project, tmp_path / "a.png", frame.shape).id, frame)
     export_project(project, tmp_path / "out")
     (tmp_path / "a.png").unlink()
     (problem,) = export_project(project, tmp_path / "out")

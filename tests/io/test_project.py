@@ -12,7 +12,9 @@ from PIL import Image
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import ProjectInUse
-from napari_leafseg.io.project import Project, Run, State
+from napari_leafseg.io.entries import Run, State
+from napari_leafseg.io.intake import add_array, add_image
+from napari_leafseg.io.project import Project
 from napari_leafseg.leaves import Frame, Plant
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
@@ -31,7 +33,7 @@ def path(tmp_path, frame):
     folder = tmp_path / "lab #1"
     with Project(folder / "a.leafseg", create=True) as project:
         Image.fromarray(IMAGE).save(folder / "photo.png")
-        entry = project.add_image(folder / "photo.png", IMAGE.shape)
+        entry = add_image(project, folder / "photo.png", IMAGE.shape)
         run = Run(project.store_model(b"model", "mine"), {"method": "full"})
         project.write_frame(entry.id, frame, run)
         project.update_settings(edge=2)
@@ -61,8 +63,8 @@ def test_ids_of_deleted_leaves_stay_used(path):
 def test_an_array_is_stored_inside_once(path):
     image = IMAGE[::2, :, 0] / np.float32(7)
     with Project(path) as project:
-        entry = project.add_array(image, "photo.png")
-        assert project.add_array(image.copy(), "renamed") == entry
+        entry = add_array(project, image, "photo.png")
+        assert add_array(project, image.copy(), "renamed") == entry
         assert entry.name == "photo (2).png"
         np.testing.assert_array_equal(project.read_image(entry.id), image)
 
@@ -78,15 +80,15 @@ def test_project_moves_with_its_images_and_copies_find_them(path, tmp_path):
 def test_a_renamed_image_keeps_its_leaves(path):
     renamed = path.with_name("photo.png").rename(path.with_name("better.png"))
     with Project(path) as project:
-        entry = project.add_image(renamed, IMAGE.shape)
+        entry = add_image(project, renamed, IMAGE.shape)
         assert (entry.id, entry.name, entry.state) == (1, "better.png", State.SEGMENTED)
 
 
 def test_a_copied_image_is_the_same_one_only_under_the_same_name(path, tmp_path):
     photo = path.with_name("photo.png")
     with Project(path) as project:
-        assert project.add_image(shutil.copy(photo, tmp_path), IMAGE.shape).id == 1
-        assert project.add_image(shutil.copy(photo, tmp_path / "twin.png"), IMAGE.shape).id == 2
+        assert add_image(project, shutil.copy(photo, tmp_path), IMAGE.shape).id == 1
+        assert add_image(project, shutil.copy(photo, tmp_path / "twin.png"), IMAGE.shape).id == 2
 
 
 def test_a_changed_image_is_stale_and_keeps_its_corrections(path):
@@ -95,10 +97,10 @@ def test_a_changed_image_is_stale_and_keeps_its_corrections(path):
     with Project(path) as project:
         with pytest.raises(LeafsegError, match=r"photo\.png has changed"):
             project.read_image(1)
-        assert project.add_image(photo, IMAGE.shape).state is State.STALE
+        assert add_image(project, photo, IMAGE.shape).state is State.STALE
         Image.fromarray(IMAGE[:30]).save(photo)
         with pytest.raises(LeafsegError, match="another size"):
-            project.add_image(photo, (30, 80))
+            add_image(project, photo, (30, 80))
         assert len(project.read_frame(1).leaves) == 2
 
 
@@ -118,14 +120,14 @@ def test_a_full_disk_is_a_sentence_and_loses_nothing(path):
         with project.transaction() as db:
             db.execute("PRAGMA max_page_count = 1")  # no more pages than it has
         with pytest.raises(LeafsegError, match="disk is full"):
-            project.add_array(np.tile(np.random.default_rng(0).random(9000), (2, 1)), "big")
+            add_array(project, np.tile(np.random.default_rng(0).random(9000), (2, 1)), "big")
         assert len(project.entries()) == 1
         assert len(project.read_frame(1).leaves) == 2
 
 
 def test_threads_share_a_project(path):
     with Project(path) as project, ThreadPoolExecutor(3) as pool:
-        added = list(pool.map(lambda i: project.add_array(IMAGE + i, "a").id, range(9)))
+        added = list(pool.map(lambda i: add_array(project, IMAGE + i, "a").id, range(9)))
         assert sorted(added) == list(range(2, 11))
 
 

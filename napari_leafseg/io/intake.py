@@ -1,0 +1,198 @@
+"""Entering images and time-lapses in a project, and knowing them again after a move or change."""
+
+import hashlib
+from collections import Counter
+from contextlib import suppress
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io import schema
+from napari_leafseg.io.entries import Entry, State
+from napari_leafseg.io.files import array_hash, file_hash
+from napari_leafseg.io.project import Project, stored_path
+from napari_leafseg.io.sequences import FrameSequence
+from napari_leafseg.leaves import Frame
+from napari_leafseg.merging import has_corrections
+
+
+def add_sequence(project: Project, sequence: FrameSequence) -> int:
+    """Return the id of a sequence's series, adding it or bringing its frames up to date.
+
+    Frames that the series has keep their leaves, also if their files moved; those whose content
+    changed become stale. The sequence's times and thermal settings replace the stored ones.
+    """
+    digests = dict.fromkeys((source.path for source in sequence.sources if source.path), "")
+    for path in digests:
+        with suppress(LeafsegError):  # a missing file is a frame with no leaves
+            digests[path] = project.hash_of(path)
+    with project.transaction() as db:
+        images: dict[Path, int] = {}
+        wanted = []
+        for index, source in enumerate(sequence.sources):
+            if source.path is None:
+                image = _array_row(project, np.asarray(sequence.array[index]), source.name)
+            elif not (image := images.get(source.path, 0)):
+                image = _file_row(project, source.path, source.name, digests[source.path])
+                images[source.path] = image
+            wanted.append((image, source.page))
+        series = _series_with(project, {image for image, _ in wanted}, sequence.name)
+        query = "SELECT image, page, id FROM frames WHERE series=?"
+        known = {(image, page): id_ for image, page, id_ in db.execute(query, (series,))}
+        db.execute("UPDATE frames SET position=-id WHERE series=?", (series,))
+        for position, (key, source) in enumerate(zip(wanted, sequence.sources, strict=True)):
+            if frame_id := known.pop(key, None):
+                query = "UPDATE frames SET position=?, time=? WHERE id=?"
+                db.execute(query, (position, source.time, frame_id))
+            else:
+                db.execute(
+                    "INSERT INTO frames (series, position, time, image, page, height, width) "
+                    "VALUES (?,?,?,?,?,?,?)",
+                    (series, position, source.time, *key, *sequence.shape[:2]),
+                )
+        for frame_id in known.values():
+            _drop(project, frame_id)
+        project.update_series(series, thermal=sequence.thermal)
+        return series
+
+
+def add_image(
+    project: Project,
+    path: Path,
+    shape: tuple[int, ...],
+    name: str | None = None,
+    time: str | None = None,
+) -> Entry:
+    """Return the entry of an image file of `shape`, adding it as a new series if need be.
+
+    A file that moved is recognised by its content. One whose content changed becomes stale.
+    """
+    path, size = Path(path).resolve(), (int(shape[0]), int(shape[1]))
+    stored, digest = stored_path(path, project.path.parent), file_hash(path)
+    name = name or path.name
+    with project.transaction() as db:
+        known = project.entries_where("path = ?", stored) or [
+            entry
+            for entry in project.entries_where("hash = ?", digest)
+            if entry.path and (entry.name == name or not entry.path.exists())
+        ]
+        if not known:
+            return _add(project, _new_image(project, name, stored, digest, None), size, time)
+        entry = min(known, key=lambda entry: entry.name != name)
+        if entry.shape != size and entry.state is State.NEW:
+            db.execute("UPDATE frames SET height=?, width=? WHERE id=?", (*size, entry.id))
+        elif entry.shape != size:
+            if has_corrections(project.read_frame(entry.id)):
+                raise LeafsegError(
+                    f"{path} has another size than when it was corrected. "
+                    "Put the earlier file back, or give this one another name."
+                )
+            project.write_frame(entry.id, Frame(size))
+        if entry.hash != digest:
+            _file_row(project, path, name, digest)
+        if time:
+            query = "UPDATE frames SET time=coalesce(time, ?) WHERE id=?"
+            db.execute(query, (time, entry.id))
+        if entry.path != path:
+            name = _free_name(project, name, entry.name)
+            db.execute("UPDATE series SET name=? WHERE name=?", (name, entry.name))
+            db.execute("UPDATE images SET name=?, path=? WHERE name=?", (name, stored, entry.name))
+        return project.entry(entry.id)
+
+
+def add_array(project: Project, image: np.ndarray, name: str) -> Entry:
+    """Return the entry of an image that has no file, storing it as a new series if need be."""
+    digest = array_hash(image)
+    with project.transaction():
+        if known := project.entries_where("hash = ?", digest):
+            return known[0]
+        row = _new_image(project, name, None, digest, schema.pack_image(image))
+        return _add(project, row, image.shape[:2])
+
+
+def _add(project: Project, image: int, shape: tuple[int, ...], time: str | None = None) -> Entry:
+    """Add a still."""
+    with project.transaction() as db:
+        query = "INSERT INTO series (name) SELECT name FROM images WHERE id=?"
+        series = db.execute(query, (image,)).lastrowid
+        frame = db.execute(
+            "INSERT INTO frames (series, position, time, image, height, width) "
+            "VALUES (?,0,?,?,?,?)",
+            (series, time, image, *shape),
+        ).lastrowid
+        return project.entries_where("frames.id = ?", frame)[0]
+
+
+def _new_image(
+    project: Project, name: str, path: str | None, digest: str, data: bytes | None
+) -> int:
+    with project.transaction() as db:
+        query = "INSERT INTO images (name, path, hash, data) VALUES (?,?,?,?)"
+        return db.execute(query, (_free_name(project, name), path, digest, data)).lastrowid or 0
+
+
+def _file_row(project: Project, path: Path, name: str, digest: str) -> int:
+    """Return the id of a file in `images`, and bring its path and hash there up to date."""
+    stored = stored_path(path.resolve(), project.path.parent)
+    with project.transaction() as db:
+        if row := db.execute("SELECT id, hash FROM images WHERE path=?", (stored,)).fetchone():
+            if digest and row[1] != digest:
+                db.execute("UPDATE images SET hash=? WHERE id=?", (digest, row[0]))
+                query = "UPDATE frames SET state=? WHERE image=? AND state=?"
+                db.execute(query, (State.STALE, row[0], State.SEGMENTED))
+            return row[0]
+        query = "SELECT id, path, name FROM images WHERE hash=? AND path NOT NULL"
+        twins = sorted(db.execute(query, (digest,)), key=lambda twin: twin[2] != name)
+        for image, old, own in twins[:1]:
+            if digest and not project.located(old).exists():
+                query = "UPDATE images SET path=?, name=? WHERE id=?"
+                db.execute(query, (stored, _free_name(project, name, own), image))
+                return image
+        return _new_image(project, name, stored, digest, None)
+
+
+def _array_row(project: Project, image: np.ndarray, name: str) -> int:
+    """The hash includes the name, because two frames of a sequence may be alike."""
+    digest = hashlib.sha256(f"{name}{array_hash(image)}".encode()).hexdigest()
+    with project.transaction() as db:
+        row = db.execute("SELECT id FROM images WHERE hash=?", (digest,)).fetchone()
+        return row[0] if row else _new_image(project, name, None, digest, schema.pack_image(image))
+
+
+def _series_with(project: Project, images: set[int], name: str) -> int:
+    """Return the sequence that has most of these images, or else a new one."""
+    with project.transaction() as db:
+        query = "SELECT series, image FROM frames JOIN series ON series=series.id WHERE is_sequence"
+        if owners := Counter(series for series, image in db.execute(query) if image in images):
+            return owners.most_common(1)[0][0]
+        taken = {row[0] for row in db.execute("SELECT name FROM series")}
+        names = chain([name], (f"{name} ({number})" for number in count(2)))
+        free = next(each for each in names if each not in taken)
+        query = "INSERT INTO series (name, is_sequence) VALUES (?, 1)"
+        return db.execute(query, (free,)).lastrowid or 0
+
+
+def _drop(project: Project, frame_id: int) -> None:
+    """Forget a frame that left its sequence, unless a person corrected it."""
+    with project.transaction() as db:
+        if has_corrections(project.read_frame(frame_id)):
+            project.mark_stale(frame_id)
+            return
+        db.execute("DELETE FROM leaves WHERE frame=?", (frame_id,))
+        db.execute("DELETE FROM plants WHERE frame=?", (frame_id,))
+        query = "DELETE FROM frames WHERE id=? RETURNING image"
+        ((image,),) = db.execute(query, (frame_id,)).fetchall()
+        query = "DELETE FROM images WHERE id=? AND NOT EXISTS (SELECT 1 FROM frames WHERE image=?)"
+        db.execute(query, (image, image))
+
+
+def _free_name(project: Project, name: str, own: str | None = None) -> str:
+    suffix = PurePosixPath(name).suffix
+    free, numbers = name, count(2)
+    with project.transaction() as db:
+        query = "SELECT 1 FROM images WHERE name=?"
+        while free != own and db.execute(query, (free,)).fetchone():
+            free = f"{name.removesuffix(suffix)} ({next(numbers)}){suffix}"
+    return free
