@@ -9,6 +9,9 @@ contributions:
     - id: napari-leafseg.segment
       title: Segment leaves
       python_name: napari_leafseg.gui.segment_widget:SegmentWidget
+    - id: napari-leafseg.track
+      title: Track leaves
+      python_name: napari_leafseg.gui.track_widget:TrackWidget
     - id: napari-leafseg.correct
       title: Correct leaves
       python_name: napari_leafseg.gui.correct_widget:CorrectWidget
@@ -30,9 +33,13 @@ contributions:
     - id: napari-leafseg.tray
       title: Sample tray
       python_name: napari_leafseg.gui.contributions:tray
+    - id: napari-leafseg.thermal
+      title: Sample thermal time-lapse
+      python_name: napari_leafseg.gui.contributions:thermal
   widgets:
     - {command: napari-leafseg.steps, display_name: All steps}
     - {command: napari-leafseg.segment, display_name: Segment}
+    - {command: napari-leafseg.track, display_name: Track}
     - {command: napari-leafseg.correct, display_name: Correct}
     - {command: napari-leafseg.train, display_name: Train}
     - {command: napari-leafseg.export, display_name: Export}
@@ -44,6 +51,9 @@ contributions:
     - {command: napari-leafseg.rosette, key: rosette, display_name: Rosette}
     - {command: napari-leafseg.annotated_rosette, key: annotated_rosette, display_name: Rosette with labels}
     - {command: napari-leafseg.tray, key: tray, display_name: Tray}
+    - {command: napari-leafseg.thermal, key: thermal, display_name: Thermal time-lapse}
   menus:
     napari/layers/segment:
       - command: napari-leafseg.segment
+    napari/layers/track:
+      - command: napari-leafseg.track

@@ -1,5 +1,6 @@
 """The images and time-lapses that a file, a folder, a project or an output folder stands for."""
 
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -11,9 +12,19 @@ from napari_leafseg.editing.places import Picture, places_for_file
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.images import PROJECT_NAME, find_images, read_image
+from napari_leafseg.io.images import (
+    MOVIE_SUFFIXES,
+    PROJECT_NAME,
+    find_images,
+    list_matrices,
+    list_pictures,
+)
+from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.project import SUFFIX, Project
+from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.stacks import open_stack
+from napari_leafseg.io.times import read_header
+from napari_leafseg.io.units import Reading, Thermal, Unit, interpret, plausible_unit
 
 
 @dataclass(frozen=True)
@@ -22,10 +33,10 @@ class ListedFile:
     path: Path
     root: Path | None
 
-    def load(self, session: Session) -> tuple[np.ndarray, Picture]:
-        pixels = read_image(self.path)
+    def load(self, session: Session) -> tuple[Reading, Picture]:
+        reading = Reader().read(Source(self.name, self.path), Thermal())
         places = places_for_file(self.path, self.root)
-        return pixels, Picture(self.name, pixels.shape[:2], places, self.path)
+        return reading, Picture(self.name, reading.image.shape[:2], places, self.path)
 
     def as_time_lapse(self) -> "ListedFrames | None":
         """Return the time-lapse that the file is, if it is a stack."""
@@ -66,29 +77,34 @@ class ListedEntry:
     name: str
     entry: Entry
     project: Path
+    thermal: Thermal
 
-    def load(self, session: Session) -> tuple[np.ndarray, Picture]:
-        if file := self.entry.path:
-            pixels = read_image(file)
+    def load(self, session: Session) -> tuple[Reading, Picture]:
+        content: Path | np.ndarray
+        if self.entry.path:
+            content = self.entry.path
+            reading = Reader().read(Source(self.name, content), self.thermal)
         else:
-            pixels = session.project(self.project).store.read_image(self.entry.id)
-        return pixels, Picture(self.name, pixels.shape[:2], (self.project,), file or pixels)
+            content = session.project(self.project).store.stored_values(self.entry)
+            reading = interpret(content, None, self.thermal, self.name)
+        return reading, Picture(self.name, reading.image.shape[:2], (self.project,), content)
 
 
 Listed = ListedFile | ListedEntry | ListedFrames | ListedSeries
 
 
-def list_images(path: Path) -> list[Listed]:
-    """Return the images at `path`. Those of a folder include those of its project."""
+def list_images(path: Path, time_lapse: bool | None = None) -> list[Listed]:
+    """Return the images at `path`. Those of a folder include those of its project.
+
+    `time_lapse` says whether a folder's own files are the frames of one. By default they are if
+    they were tracked before, or are thermal and were not segmented one by one.
+    """
     path = path.resolve()
     if not path.exists():
         raise LeafsegError(f"{path} does not exist.")
     listed: list[Listed] = []
     if path.is_dir():
-        files = [ListedFile(file.name, file.path, path) for file in find_images([path])]
-        listed += files
-        if (path / PROJECT_NAME).exists():
-            listed = _with_project(files, path)
+        listed += [ListedFrames(path.name, path)] if time_lapse else _in_folder(path, time_lapse)
     elif path.suffix.lower() == SUFFIX:
         listed += _entries(path)
     else:
@@ -98,15 +114,48 @@ def list_images(path: Path) -> list[Listed]:
     return listed
 
 
-def _with_project(files: list[ListedFile], folder: Path) -> list[Listed]:
+def holds_frames(folder: Path) -> bool:
+    """Return whether a folder has several files of its own that could be one time-lapse."""
+    return folder.is_dir() and len(list_pictures(folder) or list_matrices(folder)) > 1
+
+
+def is_thermal(file: Path) -> bool:
+    """Return whether napari would show a file wrongly, or without its temperatures."""
+    if file.suffix.lower() in MOVIE_SUFFIXES:
+        return True
+    with suppress(LeafsegError):
+        if stack := open_stack(file):
+            with closing(stack):
+                return bool(stack.unit) or plausible_unit(stack.read(0)) is not Unit.NONE
+        if file.suffix.lower() in (".jpg", ".jpeg"):
+            return bool(read_header(file).radiometric)
+        if file.suffix.lower() in TEXT_SUFFIXES | {".tif", ".tiff"}:
+            return Reader().read(Source(file.name, file), Thermal()).unit is not Unit.NONE
+    return False
+
+
+def _in_folder(folder: Path, time_lapse: bool | None) -> list[Listed]:
     """Return a folder's files with its project's images, and its frames as their time-lapse."""
-    saved = _entries(folder / PROJECT_NAME)
-    series = [item for item in saved if isinstance(item, ListedSeries)]
-    stills = [item for item in saved if isinstance(item, ListedEntry)]
+    files = [ListedFile(file.name, file.path, folder) for file in find_images([folder])]
+    saved = _entries(folder / PROJECT_NAME) if (folder / PROJECT_NAME).exists() else []
+    series = [x for x in saved if isinstance(x, ListedSeries) and time_lapse is None]
+    stills = [x for x in saved if isinstance(x, ListedEntry)]
+    if time_lapse is None and not stills and _is_one_time_lapse(folder, files, series):
+        return [ListedFrames(folder.name, folder)]
     frames = {file for item in series for file in item.files} - {x.entry.path for x in stills}
     # A file that is gone from the folder was renamed or thrown away.
     elsewhere = [x for x in stills if not (x.entry.path and x.entry.path.is_relative_to(folder))]
     return [*series, *(file for file in files if file.path.resolve() not in frames), *elsewhere]
+
+
+def _is_one_time_lapse(folder: Path, files: list[ListedFile], series: list[ListedSeries]) -> bool:
+    paths = {file.path.resolve() for file in files}
+    if len(paths) < 2 or any(file.path.parent != folder for file in files) or len(series) > 1:
+        return False
+    if series:  # Frames of its kind may have been added since.
+        alike = len({path.suffix for path in paths}) == 1
+        return alike and series[0].entry.page is None and series[0].files <= paths
+    return is_thermal(files[0].path) and not files[0].as_time_lapse()
 
 
 def _entries(path: Path) -> list[ListedSeries | ListedEntry]:
@@ -116,9 +165,12 @@ def _entries(path: Path) -> list[ListedSeries | ListedEntry]:
         placed = (entry for entry in project.entries() if entry.position >= 0)
         for series_id, group in groupby(placed, lambda entry: entry.series_id):
             entries = list(group)
-            if project.series(series_id).is_sequence:
+            settings = project.series(series_id)
+            if settings.is_sequence:
                 files = frozenset(entry.path for entry in entries)
                 series.append(ListedSeries(entries[0].series, entries[0], path, files))
             else:
-                stills += [ListedEntry(entry.name, entry, path) for entry in entries]
+                stills += [
+                    ListedEntry(entry.name, entry, path, settings.thermal) for entry in entries
+                ]
     return [*series, *stills]

@@ -35,8 +35,28 @@ class Curves:
     def frames(self) -> np.ndarray:
         return self.places[:, 1].astype(int)
 
-    def seen_before(self, position: int) -> set[int]:
-        return set(np.unique(self.leaves[self.frames < position]).tolist())
+    def lines(self, column: str, x: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """Return (M, 2) points of the `chosen` rows, with NaN where a leaf ends or is missing.
+
+        `x` has the place of each frame.
+        """
+        leaves, frames = self.leaves[chosen], self.frames[chosen]
+        breaks = np.flatnonzero((np.diff(leaves) != 0) | (np.diff(frames) != 1)) + 1
+        points = np.column_stack([x[frames], self.values[column][chosen]])
+        return np.insert(points, breaks, np.nan, axis=0)
+
+    def heights_at(self, column: str, x: np.ndarray, at: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the leaves of the frame nearest to `at`, and their lines' values at `at`."""
+        leaves, frames, values = self.leaves, self.frames, self.values[column]
+        nearest = int(np.abs(x - at).argmin())
+        step = 1 if at > x[nearest] else -1
+        rows = np.flatnonzero(frames == nearest)
+        others = (rows + step).clip(0, len(frames) - 1)
+        joined = (leaves[others] == leaves[rows]) & (frames[others] == nearest + step)
+        with np.errstate(all="ignore"):
+            slopes = (values[others] - values[rows]) / (x[frames[others]] - x[nearest])
+        slopes[~(joined & np.isfinite(slopes))] = 0
+        return leaves[rows], values[rows] + slopes * (at - x[nearest])
 
 
 def titles(lapse: TimeLapse) -> dict[str, str]:
@@ -67,11 +87,13 @@ class Measurer:
     def __init__(self, lapse: TimeLapse) -> None:
         self._lapse = lapse
         self._due: set[int] = set()
+        self._revision = 0
         self._columns: tuple[str, ...] = ()
         self._rows: dict[int, np.ndarray] = {}
 
     def has_work(self) -> bool:
-        self._due |= self._lapse.take_changes()
+        changed, self._revision = self._lapse.changed_since(self._revision)
+        self._due |= changed
         return bool(self._due)
 
     def measure(self) -> Curves:

@@ -1,22 +1,17 @@
 """A tracking run on an open time-lapse, which may be corrected meanwhile."""
 
-from collections.abc import Sequence
 from threading import Event
 
 import numpy as np
 
+from napari_leafseg.editing.runs import Start, frame_to_start
 from napari_leafseg.editing.timelapse import TimeLapse
-from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.merging import merge
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress, silent
 from napari_leafseg.series import track_series
-from napari_leafseg.tracking.starts import frame_from_labels, frame_from_outlines
-
-Start = Frame | np.ndarray | Sequence[np.ndarray] | None
-"""The first frame's leaves, its label image or its (N, 2) outlines. None finds them."""
 
 
 class Tracking:
@@ -28,7 +23,7 @@ class Tracking:
         model: Model,
         frames: range,
         method: TrackMethod = TrackMethod.FULL,
-        start: Start = None,
+        start: Start | None = None,
     ) -> None:
         self.lapse, self.frames = lapse, frames
         self.done: list[int] = []
@@ -40,6 +35,14 @@ class Tracking:
 
     def follow(self, progress: Progress = silent) -> list[str]:
         """Return a sentence for each frame that could not be used."""
+        try:
+            return self._follow(progress)
+        except Exception:
+            if self.lapse.closed:  # Its project was closed under the run.
+                return []
+            raise
+
+    def _follow(self, progress: Progress) -> list[str]:
         lapse = self.lapse
         with lapse.run():
             return track_series(
@@ -61,19 +64,13 @@ class Tracking:
         self.done.append(entry.position)
 
     def _first_frame(self) -> Frame | None:
-        start, first = self._start, self.frames.start
-        if start is None or isinstance(start, Frame):
-            return start
-        height, width = self.lapse.read(first).image.shape[:2]
-        if not isinstance(start, np.ndarray):
-            frame = frame_from_outlines(start, (height, width), self._model)
-        elif start.shape == (height, width):
-            frame = frame_from_labels(start, self._model)
-        else:
-            raise LeafsegError(f"The labels are not of frame {first}'s size, {width} x {height}.")
-        document = self.lapse.document(first)
+        if self._start is None:
+            return None
+        height, width = self.lapse.read(self.frames.start).image.shape[:2]
+        frame = frame_to_start(self._start, (height, width), self._model)
+        document = self.lapse.document(self.frames.start)
         with self.lapse.turn:
-            if not isinstance(start, np.ndarray):  # Outlines have no ids of their own.
+            if not isinstance(self._start, Frame | np.ndarray):  # Outlines have no ids.
                 frame = merge(document.frame, frame, document.next_ids())
             document.attach().use_ids(document.frame_id, frame)
         return frame

@@ -16,6 +16,7 @@ from napari_leafseg.io.flir import Conditions
 from napari_leafseg.io.images import natural_key
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.readings import Reader, Source
+from napari_leafseg.io.samples import SAMPLE_CLOCK, sample_sequence
 from napari_leafseg.io.sequences import FrameSequence, array_sequence, open_sequence
 from napari_leafseg.io.times import duration_from, time_from
 from napari_leafseg.io.units import Thermal, Unit
@@ -59,6 +60,14 @@ class Footage:
             new.sources, new.warnings = old.sources, old.warnings
         return replace(self, sequence=new, clock=clock)
 
+    def is_same(self, other: "Footage") -> bool:
+        """Return whether both are the same frames of the same project."""
+        frames = [
+            sorted((s.path.resolve(), s.page or 0) for s in each.sequence.sources if s.path)
+            for each in (self, other)
+        ]
+        return frames[0] == frames[1] and not set(self.places).isdisjoint(other.places)
+
     def close(self) -> None:
         self.sequence.close()
         if isinstance(self.sequence.array, _Stored):
@@ -84,7 +93,11 @@ def footage_at(path: Path, root: Path | None = None) -> Footage:
         sequence = open_sequence(path)
     except LeafsegError:
         sequence = open_sequence(path, Thermal(Unit.NONE))  # So that she can give the right unit.
-    return footage_of(sequence, root or (path if path.is_dir() else None))
+    footage = footage_of(sequence, root or (path if path.is_dir() else None))
+    if footage.series_id is None and path.resolve() == sample_sequence().resolve():
+        with sequence:
+            return footage.reopened(sequence.thermal, Clock(*SAMPLE_CLOCK))
+    return footage
 
 
 def footage_of(sequence: FrameSequence, root: Path | None = None) -> Footage:

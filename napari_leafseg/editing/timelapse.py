@@ -40,7 +40,7 @@ class TimeLapse:
         self._session = session
         self._attaching = RLock()
         self._documents: WeakValueDictionary[int, FrameDocument] = WeakValueDictionary()
-        self._changed: set[int] = set()
+        self._revisions = np.zeros(len(self), int)
         self._overwritten: dict[int, Record] = {}
         self._built_on_run: list[Edit] = []
         self._read = lru_cache(2)(FrameSequence.read)
@@ -66,6 +66,14 @@ class TimeLapse:
     def read(self, position: int) -> Reading:
         """Return a frame to look at. A bad one raises `LeafsegError`."""
         return self._read(self.sequence, position, self.measuring.logger)
+
+    def flaw(self, position: int) -> str:
+        """Return why a frame cannot be read, or is in doubt as a whole."""
+        try:
+            self.read(position)
+        except LeafsegError as error:
+            return str(error)
+        return self.entries[position].note if self.entries else ""
 
     def transform(self, position: int) -> np.ndarray | None:
         """Return the matrix from the first frame to this one, or None if they do not match."""
@@ -97,6 +105,13 @@ class TimeLapse:
         with self._attaching:
             self._enter(footage)
         old.close()
+
+    def configure(self, thermal: Thermal, clock: Clock, measuring: Measuring) -> None:
+        """Save those of these settings that differ. This is slow, like `attach`."""
+        if (replace(self.sequence.thermal, assumed=None), self.footage.clock) != (thermal, clock):
+            self.reopen(thermal, clock)
+        if vars(measuring) != vars(self.measuring):
+            self.measure_with(measuring, "change of settings")
 
     def measure_with(self, measuring: Measuring, name: str) -> None:
         """Change the references, the logger or the rules for temperatures, as one edit."""
@@ -144,14 +159,13 @@ class TimeLapse:
     def note_change(self, position: int) -> None:
         with self.turn:
             self.entries[position] = self.attach().store.entry(self.entries[position].id)
-            self._changed.add(position)
             self.revision += 1
+            self._revisions[position] = self.revision
 
-    def take_changes(self) -> set[int]:
-        """Return the frames whose measures have changed since the last call."""
+    def changed_since(self, revision: int) -> tuple[set[int], int]:
+        """Return the frames whose measures have changed since `revision`, and the present one."""
         with self.turn:
-            changed, self._changed = self._changed, set()
-            return changed
+            return set(np.flatnonzero(self._revisions > revision).tolist()), self.revision
 
     def close(self) -> None:
         self.closed = True
@@ -165,7 +179,7 @@ class TimeLapse:
         save_clock(project.store, series_id, footage.clock)
         entries = project.store.series_entries(series_id)
         with self.turn:
-            if [entry.id for entry in entries] != [entry.id for entry in self.entries]:
+            if self.entries and [x.id for x in entries] != [x.id for x in self.entries]:
                 self.history = History()  # Its edits name their frames by position.
             self.footage, self.series_id, self.entries = footage, series_id, entries
             self.measuring, self.project = project.store.series(series_id).measuring, project
@@ -180,8 +194,8 @@ class TimeLapse:
 
     def _change_all(self) -> None:
         with self.turn:
-            self._changed.update(range(len(self)))
             self.revision += 1
+            self._revisions = np.full(len(self), self.revision)
 
     def _swap(self, records: dict[int, Record]) -> None:
         """Exchange the saved frames with `records`, which undoes a run and also redoes it."""

@@ -1,12 +1,27 @@
-"""Pages through the images of a folder or a project in one Image layer."""
+"""Pages through the images and time-lapses of a folder or a project in one Image layer."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from napari.layers import Image
 
-from napari_leafseg.editing.albums import Listed, list_images
+from napari_leafseg.editing.albums import (
+    Listed,
+    ListedFile,
+    ListedFrames,
+    ListedSeries,
+    holds_frames,
+    list_images,
+)
+from napari_leafseg.editing.footage import Footage
+from napari_leafseg.editing.places import Picture
+from napari_leafseg.gui.frames import Frames
+from napari_leafseg.gui.heat import show_celsius
+from napari_leafseg.gui.jobs import in_background
+from napari_leafseg.io.units import Reading
 
 if TYPE_CHECKING:
     from napari_leafseg.gui.workspace import Workspace
@@ -17,35 +32,79 @@ class Album:
         self._workspace = workspace
         self.images: list[Listed] = []
         self.position = 0
+        self.folder: Path | None = None
+        """The open folder, if its files could be the frames of a time-lapse."""
+        self.opening = ""
+        """The name of the time-lapse that is being opened."""
         self.turning = False
         """Whether the layer's data is being replaced from here."""
         self._layer: Image | None = None
+        self._turns = 0
 
-    def open(self, path: Path) -> None:
-        """List the images at `path` and show the first."""
-        self.images = list_images(path)
-        self.go_to(0)
+    @property
+    def shows_frames(self) -> bool:
+        return bool(self.images) and isinstance(
+            self.images[self.position], ListedFrames | ListedSeries
+        )
 
-    def go_to(self, position: int) -> None:
+    def shows(self, image: Image | None) -> bool:
+        return image is not None and image is self._layer
+
+    def open(
+        self, path: Path, time_lapse: bool | None = None, then: Callable[[], None] = lambda: None
+    ) -> None:
+        """List the images at `path` and show the first. `then` is called once it is in view."""
+        self.images = list_images(path, time_lapse)
+        self.folder = path if holds_frames(path) else None
+        self.go_to(0, then)
+
+    def go_to(self, position: int, then: Callable[[], None] = lambda: None) -> None:
         """Show an image. One that cannot be read leaves no other in its place."""
-        workspace, viewer = self._workspace, self._workspace.viewer
-        self.position = position
+        self.position, self.opening = position, ""
+        self._turns += 1
         listed = self.images[position]
         try:
-            pixels, picture = listed.load(workspace.session)
+            if isinstance(listed, ListedFile):
+                listed = listed.as_time_lapse() or listed
+            if isinstance(listed, ListedFrames | ListedSeries):
+                return self._open_frames(listed, then)
+            reading, picture = listed.load(self._workspace.session)
         except Exception:
             self._remove_layer()
             raise
         finally:
-            workspace.layers_changed.emit()
+            self._workspace.layers_changed.emit()
+        self._show_still(reading, picture)
+        then()
 
+    def _open_frames(self, listed: ListedFrames | ListedSeries, then: Callable[[], None]) -> None:
+        workspace, turn = self._workspace, self._turns
+        self.opening = listed.name
+        self._remove_layer()
+
+        def show(opened: Future[Footage]) -> None:
+            self.opening = ""
+            self._layer = workspace.films.show(opened.result(), listed.name)
+            workspace.viewer.reset_view()
+            then()
+
+        def finish(opened: Future[Footage]) -> None:
+            if turn == self._turns:
+                workspace.attempt(lambda: show(opened))
+            elif not opened.exception():
+                opened.result().close()
+
+        in_background(workspace, listed.open, finish)
+
+    def _show_still(self, reading: Reading, picture: Picture) -> None:
+        workspace, viewer, pixels = self._workspace, self._workspace.viewer, reading.image
         layer = self._layer
         if layer is not None and layer in viewer.layers and _same_kind(layer.data, pixels):
             resized = layer.data.shape != pixels.shape
             workspace.expect(layer, picture)
             self.turning = True
             try:
-                layer.data, layer.name = pixels, listed.name
+                layer.data, layer.name = pixels, picture.name
             finally:
                 self.turning = False
             if pixels.dtype != np.uint8:
@@ -53,9 +112,10 @@ class Album:
         else:
             self._remove_layer()
             resized = True
-            self._layer = layer = Image(pixels, name=listed.name, rgb=pixels.ndim == 3)
+            self._layer = layer = Image(pixels, name=picture.name, rgb=pixels.ndim == 3)
             workspace.expect(layer, picture)
             viewer.add_layer(layer)
+        show_celsius(viewer, layer, reading.celsius is not None)
         workspace.choose_image(layer)
         workspace.restore(layer)
         if resized:
@@ -67,4 +127,8 @@ class Album:
 
 
 def _same_kind(one: np.ndarray, other: np.ndarray) -> bool:
-    return one.dtype == other.dtype and one.shape[2:] == other.shape[2:]
+    return (
+        not isinstance(one, Frames)
+        and one.dtype == other.dtype
+        and one.shape[2:] == other.shape[2:]
+    )

@@ -35,7 +35,7 @@ def image_under(workspace: Workspace, layer: Layer) -> Image | None:
 def read_annotation(workspace: Workspace, layer: Layer, image: Image | None) -> Annotation:
     """Return the leaves that a Labels or Shapes layer marks in the slice in view."""
     viewer = workspace.viewer
-    pixels = None if image is None else np.array(plane(viewer, image))
+    pixels = None if image is None else workspace.pixels(image)
     if result := workspace.result_of(layer):
         annotation = annotation_of(layer.name, result.document.frame, pixels)
     elif isinstance(layer, Labels):
@@ -44,10 +44,10 @@ def read_annotation(workspace: Workspace, layer: Layer, image: Image | None) -> 
         values = plane(viewer, layer).clip(0)
         labels = np.searchsorted(np.union1d(values, [0]), values)
         annotation = Annotation(layer.name, labels.astype(np.int32), pixels)
-    elif image is None:
+    elif image is None or pixels is None:
         raise LeafsegError(f"Choose the image that {layer.name} was drawn on.")
     else:
-        labels = np.zeros(plane_shape(image), np.int32)
+        labels = np.zeros(pixels.shape[:2], np.int32)
         for leaf_id, polygon in enumerate(polygons_on(viewer, layer, image), 1):
             region = rasterise(polygon, labels.shape)
             labels[region.slices][region.mask] = leaf_id

@@ -4,10 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import tifffile
+
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.gui.frames import ORIGIN
+from napari_leafseg.gui.heat import COLORMAP
 from napari_leafseg.io.images import read_image, read_labels
 from napari_leafseg.io.project import SUFFIX
-from napari_leafseg.io.samples import sample_image, sample_labels
+from napari_leafseg.io.samples import sample_image, sample_labels, sample_sequence
 
 Layers = list[tuple[Any, ...]]
 
@@ -18,6 +22,11 @@ def rosette() -> Layers:
 
 def tray() -> Layers:
     return _sample("tray")
+
+
+def thermal() -> Layers:
+    style = {"name": "thermal", "colormap": COLORMAP, "metadata": {ORIGIN: sample_sequence()}}
+    return [(tifffile.imread(sample_sequence()), style, "image")]
 
 
 def annotated_rosette() -> Layers:

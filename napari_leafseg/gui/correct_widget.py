@@ -1,4 +1,4 @@
-"""Step 3: pick the layer and napari tool for each kind of correction, and undo."""
+"""Step 4: pick the layer and napari tool for each kind of correction, and undo."""
 
 # PyQt5's stubs give its scoped enums no type.
 # mypy: disable-error-code="arg-type, call-overload"
@@ -70,8 +70,8 @@ class CorrectWidget(QWidget):
             )
         tips = [tool.tip for name, tool in TOOLS.items() if self.tools[name].isChecked()]
         self.hint.say("".join(tips))
-        undo = result.document.history.next_undo(result.document) if result else None
-        redo = result.document.history.next_redo(result.document) if result else None
+        undo = result.document.next_undo if result else None
+        redo = result.document.next_redo if result else None
         for widget, edit in (self.undo_button, undo), (self.redo_button, redo):
             widget.setEnabled(edit is not None)
             widget.setToolTip(f"{widget.text()} the {edit.name}" if edit else "")

@@ -1,4 +1,4 @@
-"""Step 5: write the tables, label images and overlays of the current image's project."""
+"""Step 6: write the tables, label images and overlays of the current image's project."""
 
 from pathlib import Path
 
@@ -31,7 +31,7 @@ class ExportWidget(QWidget):
     def _export(self) -> None:
         result = self.workspace.result
         if result is None or result.document.project is None:
-            raise LeafsegError("There is nothing to export yet. Segment an image first.")
+            raise LeafsegError("There is nothing to export yet. Segment or track first.")
         store = result.document.project.store
         path, count = store.path, sum(entry.state is State.SEGMENTED for entry in store.entries())
         missing = len(self.workspace.album.images) - count

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from qtpy.QtCore import QCoreApplication, QTimer
+from qtpy.QtCore import QCoreApplication, QObject, QTimer, Signal
 from qtpy.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from napari_leafseg.errors import LeafsegError
@@ -42,8 +42,26 @@ class Job:
         self.fraction = fraction
 
 
+def in_background(
+    owner: QObject, work: Callable[[], Any], finish: Callable[[Future[Any]], object]
+) -> None:
+    """Run `work`, and pass its future to `finish` on the UI thread unless `owner` is gone."""
+    future, timer = Job(lambda progress: work()).future, QTimer(owner)
+
+    def poll() -> None:
+        if future.done():
+            timer.stop()
+            timer.deleteLater()
+            finish(future)
+
+    timer.timeout.connect(poll)
+    timer.start(POLL_MS)
+
+
 class JobPanel(QWidget):
     """A button that gives way to a progress bar and Cancel while its job runs."""
+
+    running_changed = Signal(bool)
 
     def __init__(self, text: str, tip: str) -> None:
         super().__init__()
@@ -51,11 +69,12 @@ class JobPanel(QWidget):
         self.button.setToolTip(tip)
         self.bar = QProgressBar()
         self.cancel_button = QPushButton("Cancel")
-        self.cancel_button.clicked.connect(self.cancel)
+        self.cancel_button.clicked.connect(self._on_cancel)
         self.message = Message()
         self.buttons = row(self.button, self.bar, self.cancel_button)
         column(self, self.buttons, self.message)
         self._job: Job | None = None
+        self._stop: Callable[[], None] | None = None
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._poll)
         self._set_job(None)
@@ -71,12 +90,14 @@ class JobPanel(QWidget):
         work: Callable[[Progress], Any],
         finish: Callable[[Any], str],
         can_finish: Callable[[], bool] = lambda: True,
+        stop: Callable[[], None] | None = None,
     ) -> None:
         """Run `work`. Once `can_finish()`, pass its result to `finish` on the UI thread.
 
-        The text that `finish` returns is shown.
+        The text that `finish` returns is shown. With `stop`, Cancel calls that and lets the work
+        come to its end; only a second Cancel breaks it off.
         """
-        self._finish, self._can_finish = finish, can_finish
+        self._finish, self._can_finish, self._stop = finish, can_finish, stop
         self.message.say("")
         job = Job(work)
         cancelled = job.cancelled
@@ -97,6 +118,14 @@ class JobPanel(QWidget):
             self._set_job(None)
             self.message.say("Cancelled.")
 
+    def _on_cancel(self) -> None:
+        if stop := self._stop:
+            self._stop = None
+            self.message.say("Stopping…")
+            stop()
+        else:
+            self.cancel()
+
     def _poll(self) -> None:
         job = self._job
         if job is None:
@@ -108,6 +137,7 @@ class JobPanel(QWidget):
 
     def _set_job(self, job: Job | None) -> None:
         self._job = job
+        self.running_changed.emit(job is not None)
         self.bar.setValue(0)
         self.button.setVisible(job is None)
         self.bar.setVisible(job is not None)

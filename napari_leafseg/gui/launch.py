@@ -7,16 +7,18 @@ import napari
 from napari_leafseg.gui.steps import StepsWidget
 
 
-def open_in(viewer: napari.Viewer, path: Path | None = None) -> StepsWidget:
+def open_in(
+    viewer: napari.Viewer, path: Path | None = None, time_lapse: bool | None = None
+) -> StepsWidget:
     """Show the dock in `viewer`, and in it an image, a folder, a project or an output folder."""
     dock, steps = viewer.window.add_plugin_dock_widget("napari-leafseg", "All steps")
     dock.show()
     if path is not None:
-        steps.workspace.attempt(lambda: steps.workspace.album.open(Path(path)))
+        steps.workspace.attempt(lambda: steps.workspace.album.open(Path(path), time_lapse))
     return steps
 
 
-def launch(path: Path | None = None) -> None:
+def launch(path: Path | None = None, time_lapse: bool | None = None) -> None:
     """Open a window on `path`, and return when the user closes it."""
-    open_in(napari.Viewer(title="LeafSeg"), path)
+    open_in(napari.Viewer(title="LeafSeg"), path, time_lapse)
     napari.run()

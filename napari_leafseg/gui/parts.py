@@ -4,6 +4,7 @@
 # mypy: disable-error-code="arg-type, call-overload"
 
 from collections.abc import Callable, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -151,10 +152,10 @@ class Choice(QComboBox):
         self.offer([(none, None), *choices] if none else choices, value)
 
 
-def method_choice() -> Choice:
+def method_choice(*more: StrEnum, tip: str = "") -> Choice:
     choice = Choice(
         "full: a network reads the image, and the leaf model groups what it sees into leaves.\n"
-        "mask-only: the leaf model works from the plant's silhouette alone."
+        f"mask-only: the leaf model works from the plant's silhouette alone.\n{tip}".strip()
     )
-    choice.offer([(method.value, method) for method in Method], Method.FULL)
+    choice.offer([(method.value, method) for method in (*Method, *more)], Method.FULL)
     return choice

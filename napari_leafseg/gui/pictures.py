@@ -1,6 +1,7 @@
 """Tells which picture an Image layer shows, and so where its work is saved."""
 
 from contextlib import suppress
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,8 @@ from napari_leafseg.io.images import MAX_PIXELS, read_image
 
 def picture_of(viewer: Viewer, layer: Image, before: Picture | None = None) -> Picture:
     """Return the picture in view. `before` is another slice of the same data, if one is known."""
+    check_size(layer)
     height, width = plane_shape(layer)
-    if height * width > MAX_PIXELS:
-        raise LeafsegError(
-            f"{layer.name} has over {MAX_PIXELS // 10**6} megapixels. Crop or shrink it."
-        )
     pixels, index = plane(viewer, layer), slice_index(viewer, layer)
     name = "_".join([layer.name, *map(str, index)])
     file = Path(layer.source.path or "")
@@ -33,6 +31,13 @@ def picture_of(viewer: Viewer, layer: Image, before: Picture | None = None) -> P
         first = np.asarray(full_data(layer)[(0,) * len(index)]) if index else pixels
         places = places_for_array(first, layer.name)
     return Picture(name, (height, width), places, pixels)
+
+
+def check_size(layer: Image) -> None:
+    if prod(plane_shape(layer)) > MAX_PIXELS:
+        raise LeafsegError(
+            f"{layer.name} has over {MAX_PIXELS // 10**6} megapixels. Crop or shrink it."
+        )
 
 
 def _holds(file: Path, pixels: np.ndarray) -> bool:

@@ -65,6 +65,16 @@ def placement(image: Image) -> dict[str, Any]:
     return {"scale": scale, "affine": affine, "units": image.units[-2:]}
 
 
+def add_quietly(viewer: Viewer, layer: Layer) -> None:
+    """Add a layer that is not in the viewer, and leave the user with the tool that she has."""
+    if layer not in viewer.layers:
+        active = viewer.layers.selection.active
+        mode = None if active is None else active.mode
+        viewer.add_layer(layer)
+        if active is not None:
+            viewer.layers.selection.active, active.mode = active, mode
+
+
 def polygon_of(vertices: np.ndarray, shape_type: str) -> np.ndarray:
     """Return a shape's (N, 2) boundary. napari keeps an ellipse as the box around it."""
     vertices = np.array(vertices[:, -2:], float)

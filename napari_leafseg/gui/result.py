@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
 from napari.layers import Image, Layer
 
 from napari_leafseg.editing.document import Document
@@ -63,6 +64,19 @@ class Result:
         layer.visible = True
         self._viewer.layers.selection.active = layer
         layer.mode = mode
+
+    def select(self, leaf_id: int) -> None:
+        """Select a leaf's outline, make it the one to paint, and bring it into view."""
+        self.use_tool(self.outlines.layer, "direct")
+        self.leaves.layer.selected_label = leaf_id
+        self.outlines.select(leaf_id)
+        for leaf in self.document.frame.leaves:
+            if leaf.id == leaf_id:
+                centre = np.array(self.leaves.layer.data_to_world(leaf.outline.mean(0)))
+                camera = self._viewer.scene.camera
+                reach = np.divide(self._viewer.canvas.size, 2 * camera.zoom)
+                if (np.abs(centre - camera.center[-2:]) > reach).any():
+                    camera.center = tuple(centre)
 
     def follow(self, document: Document) -> None:
         """Show another document, as the Image layer now shows another picture."""

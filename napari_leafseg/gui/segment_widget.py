@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 from napari import Viewer
 from napari.layers import Image, Labels, Shapes
 from qtpy.QtWidgets import QFileDialog, QWidget
@@ -11,7 +10,7 @@ from napari_leafseg.editing.places import MODEL_SUFFIX, saved_models
 from napari_leafseg.editing.runs import Segmentation
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import Choice, Fields, button, column, form, method_choice, row
-from napari_leafseg.gui.planes import mask_of, placement, plane, polygons_on
+from napari_leafseg.gui.planes import mask_of, placement, polygons_on
 from napari_leafseg.gui.status import Status
 from napari_leafseg.gui.views import leaf_length
 from napari_leafseg.gui.workspace import workspace_of
@@ -119,7 +118,7 @@ class SegmentWidget(QWidget):
         mask, rough = self.masks.value, self.outlines.value
         run = Segmentation(
             document,
-            np.array(plane(viewer, image)),
+            workspace.pixels(image),
             workspace.model(),
             self.method.value,
             mask=None if mask is None else mask_of(viewer, mask),
@@ -137,7 +136,4 @@ class SegmentWidget(QWidget):
                 viewer.layers.selection.active = result.outlines.layer
             return "" if result.document is document else f"Segmented {document.picture.name}."
 
-        def idle() -> bool:
-            return not any(result.mid_gesture for result in workspace.results.values())
-
-        self.job.start(run.find, finish, idle)
+        self.job.start(run.find, finish, workspace.is_idle)

@@ -8,13 +8,16 @@ from napari_leafseg.gui.parts import Message, PathLabel, column, counted
 from napari_leafseg.gui.workspace import Workspace
 
 
-def describe(snapshot: Snapshot) -> str:
+def describe(snapshot: Snapshot, action: str = "Segment") -> str:
+    """`action` is the button that finds leaves."""
     frame = snapshot.frame
     if snapshot.stale:
-        return "The image has changed since these leaves were found. Press Segment again."
+        return f"The image has changed since these leaves were found. Press {action} again."
     if not (frame.leaves or snapshot.run):
         centres = f"{counted(len(frame.plants), 'centre', 'centres')}. " if frame.plants else ""
-        return f"{centres}Press Segment to find the leaves."
+        return f"{centres}Press {action} to find the leaves."
+    if action == "Track" and not frame.leaves:
+        return "No leaves in this frame."
     if not frame.plants:
         return "No plant found. If there is one, place its centre and press Segment again."
     found = counted(len(frame.leaves), "leaf", "leaves")
@@ -38,10 +41,13 @@ class Status(QWidget):
     def _refresh(self) -> None:
         workspace = self._workspace
         document = workspace.result.document if workspace.result else None
-        if document:
-            self.summary.say(describe(document.snapshot))
+        action = "Track" if workspace.film else "Segment"
+        if workspace.album.opening:
+            self.summary.say(f"Opening {workspace.album.opening}…")
+        elif document:
+            self.summary.say(describe(document.snapshot, action))
         elif workspace.image is not None:
-            self.summary.say("Press Segment to find the leaves.")
+            self.summary.say(f"Press {action} to find the leaves.")
         else:
             self.summary.say("Open an image, or try File > Open Sample > LeafSeg.")
         project = document.project if document else None

@@ -1,4 +1,4 @@
-"""Step 4: learn a model from annotated layers, show its leaves, save it and make it current."""
+"""Step 5: learn a model from annotated layers, show its leaves, save it and make it current."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from qtpy.QtWidgets import QCheckBox, QFileDialog, QWidget
 from napari_leafseg.editing.places import MODEL_SUFFIX, new_model_path
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.annotations import image_under, read_annotation, with_transitions
+from napari_leafseg.gui.density_plots import DensityPlots
 from napari_leafseg.gui.examples_list import ExamplesList
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import (
@@ -27,7 +28,7 @@ from napari_leafseg.gui.prior_preview import PriorPreview
 from napari_leafseg.gui.workspace import workspace_of
 from napari_leafseg.io.annotations import read_corrections
 from napari_leafseg.io.models import save_model
-from napari_leafseg.leaves import Annotation, Method
+from napari_leafseg.leaves import Annotation, Method, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress
 
@@ -37,7 +38,10 @@ class TrainWidget(QWidget):
         super().__init__()
         self.workspace = workspace = workspace_of(napari_viewer)
         self.examples = ExamplesList(workspace)
-        self.method = method_choice()
+        self.method = method_choice(
+            TrackMethod.PROBABILISTIC_SNAKE,
+            tip="probabilistic-snake: only the edges and bends of outlines, which takes a moment.",
+        )
         self.thorough = QCheckBox("Thorough")
         self.thorough.setToolTip(
             "Train for 20 minutes: best with tens of plants. Needs PyTorch.\n"
@@ -49,12 +53,14 @@ class TrainWidget(QWidget):
         self.job = JobPanel("Train", "Learn from the ticked layers, and use the new model.")
         self.save_button = button("Save model as…", "Save a copy of the current model.", self._save)
         self.job.buttons.insertWidget(0, self.save_button)
-        self.preview, self.place = PriorPreview(), PathLabel()
+        self.preview, self.densities, self.place = PriorPreview(), DensityPlots(), PathLabel()
         settings: Fields = {
             "Method": row(self.method, self.thorough),
             "Blade starts": self.transitions,
         }
-        column(self, self.examples, form(settings), self.job, self.preview, self.place)
+        column(
+            self, self.examples, form(settings), self.job, self.preview, self.densities, self.place
+        )
 
         self.job.button.clicked.connect(lambda: self.job.attempt(self._train))
         self.method.currentIndexChanged.connect(self._offer_thorough)
@@ -69,6 +75,7 @@ class TrainWidget(QWidget):
 
     def _show_model(self) -> None:
         self.preview.show_model(self.workspace.model())
+        self.densities.show_densities(self.workspace.model().densities)
         self.place.show_path("Model: ", self.workspace.model_path)
 
     def _list_layers(self) -> None:
@@ -87,7 +94,7 @@ class TrainWidget(QWidget):
             raise LeafsegError(f"Move {points.name} above the image that it marks.")
         annotations = []
         for layer, image in chosen:
-            if image is None and self.method.value is Method.FULL:
+            if image is None and self.method.value is not Method.MASK_ONLY:
                 raise LeafsegError(f"Choose the image of {layer.name}, or the method mask-only.")
             annotation = read_annotation(workspace, layer, image)
             if points is not None and image in marked:
@@ -122,7 +129,7 @@ class TrainWidget(QWidget):
             path = new_model_path(name)
             save_model(replace(model, provenance={**model.provenance, "name": path.stem}), path)
             self.workspace.choose_model(path)
-            return f"Trained. Segment now uses the model {path.stem}."
+            return f"Trained. Segment and Track now use the model {path.stem}."
 
         self.job.start(work, finish)
 

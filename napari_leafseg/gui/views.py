@@ -116,6 +116,9 @@ class OutlinesView:
         else:
             self._redraw()
 
+    def select(self, leaf_id: int) -> None:
+        self.layer.selected_data = {row for row, id_ in enumerate(self._ids) if id_ == leaf_id}
+
     def _redraw(self) -> None:
         if self._frame is None or self._exact or self.drawing:
             return

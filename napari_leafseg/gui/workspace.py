@@ -14,14 +14,19 @@ from qtpy.QtCore import QObject, QTimer, Signal
 from qtpy.QtWidgets import QOpenGLWidget, QWidget
 
 from napari_leafseg.editing.document import Document
+from napari_leafseg.editing.history import Edit
 from napari_leafseg.editing.painting import warm_up
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.album import Album
+from napari_leafseg.gui.drops import Drops
+from napari_leafseg.gui.film import Film
+from napari_leafseg.gui.films import Films
+from napari_leafseg.gui.heat import label_colour_bars
 from napari_leafseg.gui.jobs import Job, explain
 from napari_leafseg.gui.pictures import picture_of
-from napari_leafseg.gui.planes import is_binary, slice_index
+from napari_leafseg.gui.planes import is_binary, plane, slice_index
 from napari_leafseg.gui.result import Result
 from napari_leafseg.io.models import default_model, load_model
 from napari_leafseg.model import Model
@@ -40,6 +45,8 @@ class Workspace(QObject):
     changed = Signal()
     """The leaves in view, the tool in hand or the last problem changed."""
     model_changed = Signal()
+    curves_changed = Signal()
+    """More of a time-lapse has been measured."""
 
     def __init__(self, viewer: Viewer, window: QWidget) -> None:
         super().__init__(window)
@@ -48,6 +55,7 @@ class Workspace(QObject):
         self.viewer = viewer
         self.session = session = Session()
         self.album = Album(self)
+        self.films = films = Films(self)
         self.results: dict[Image, Result] = {}
         self.image: Image | None = None
         """The image that the buttons and undo act on."""
@@ -63,7 +71,9 @@ class Workspace(QObject):
         self._pictures: dict[Image, tuple[tuple[int, ...], Picture]] = {}
         self._canvas = window.findChild(QOpenGLWidget)
 
+        self.destroyed.connect(lambda: films.close())
         self.destroyed.connect(lambda: session.close())
+        Drops(self, window)
         viewer.layers.events.inserted.connect(self._on_inserted, position="last")
         viewer.layers.events.removing.connect(self._guard_removal)
         viewer.layers.events.removed.connect(self._on_removed, position="last")
@@ -78,16 +88,35 @@ class Workspace(QObject):
     def result(self) -> Result | None:
         return self.results.get(self.image)
 
+    @property
+    def film(self) -> Film | None:
+        """The current image's, if that is a time-lapse."""
+        return self.films.get(self.image)
+
+    def is_idle(self) -> bool:
+        """Return whether layers may be redrawn, as no gesture is under way."""
+        return not any(result.mid_gesture for result in self.results.values())
+
+    def pixels(self, image: Image) -> np.ndarray:
+        """Return a copy of the picture in view. A frame has its own size, whatever the layer's."""
+        film = self.films.get(image)
+        return np.array(film.lapse.read(film.position).image if film else plane(self.viewer, image))
+
     def layers(self, *kinds: type[Layer], own: bool = False) -> list[Layer]:
         """Return the viewer's layers of these kinds, top first, and the plugin's only if `own`."""
         return [
             layer
             for layer in reversed(self.viewer.layers)
-            if isinstance(layer, kinds) and (own or not self.result_of(layer))
+            if isinstance(layer, kinds) and (own or self.image_of(layer) is None)
         ]
 
     def result_of(self, layer: Layer) -> Result | None:
         return next((result for result in self.results.values() if layer in result.layers), None)
+
+    def image_of(self, layer: Layer) -> Image | None:
+        """Return the image that one of the plugin's own layers belongs to."""
+        owners: list[Result | Film] = [*self.results.values(), *self.films]
+        return next((owner.image for owner in owners if layer in owner.layers), None)
 
     def choose_image(self, image: Image | None) -> None:
         if image is not self.image:
@@ -106,6 +135,8 @@ class Workspace(QObject):
         """Return an image's result with its layers in the viewer, empty if need be."""
         result = self._bind(*self.open_document(image))
         result.show()
+        if film := self.films.get(result.image):
+            film.attach_soon()  # Or her first edit would wait for every file to be read.
         return result
 
     def model(self) -> Model:
@@ -120,12 +151,12 @@ class Workspace(QObject):
         self.model_changed.emit()
 
     def undo(self) -> None:
-        if self.result and not self.result.mid_gesture:
-            self.result.submit(Document.undo)
+        if self.result:
+            self._walk(self.result, self.result.document.next_undo, Document.undo)
 
     def redo(self) -> None:
-        if self.result and not self.result.mid_gesture:
-            self.result.submit(Document.redo)
+        if self.result:
+            self._walk(self.result, self.result.document.next_redo, Document.redo)
 
     def take_over_undo(self, target: Viewer | Layer) -> None:
         # The active layer's keys beat the viewer's, so each of the plugin's layers needs its own.
@@ -164,10 +195,23 @@ class Workspace(QObject):
             raise
         if image in self.results:
             self._bind(image, document)
-        elif document.frame.plants or document.snapshot.run:
+        elif document.frame.plants or document.snapshot.run or self._has_tracks(image):
             self._bind(image, document).show()
 
+    def _has_tracks(self, image: Image) -> bool:
+        film = self.films.get(image)
+        return film is not None and film.lapse.has_results
+
+    def _walk(self, result: Result, edit: Edit | None, step: Callable[[Document], None]) -> None:
+        if result.mid_gesture:
+            return
+        if (film := self.film) and edit and edit.position is not None:
+            film.go_to(edit.position)  # So that nothing changes out of sight.
+        result.submit(step)
+
     def _document(self, image: Image) -> Document:
+        if film := self.films.open(image):
+            return film.lapse.document(film.position)
         index = slice_index(self.viewer, image)
         known_index, picture = self._pictures.get(image, (None, None))
         if picture is None or index != known_index:
@@ -216,16 +260,18 @@ class Workspace(QObject):
             self._drop_result(image)
             self._pictures.pop(image, None)
             self.hints.pop(image, None)
-        self.session.close(
-            keep={place for _, picture in self._pictures.values() for place in picture.places}
-        )
+        self.films.tidy()
+        used = [picture.places for _, picture in self._pictures.values()]
+        used += [film.lapse.footage.places for film in self.films]
+        self.session.close(keep={place for places in used for place in places})
+        label_colour_bars(self.viewer)
         self.layers_changed.emit()
         self.changed.emit()
 
     def _on_key(self, action: Callable[[], None]) -> None:
         # In a layer of her own, such as rough outlines, undo must not take back the leaves.
         active = self.viewer.layers.selection.active
-        if active is None or isinstance(active, Image) or self.result_of(active):
+        if active is None or isinstance(active, Image) or self.image_of(active) is not None:
             action()
 
     def _on_inserted(self, event: Event) -> None:
@@ -246,20 +292,24 @@ class Workspace(QObject):
         self.layers_changed.emit()
 
     def _on_selected(self, event: Event) -> None:
-        if result := self.result_of(event.value):
-            if result.image in self.viewer.layers:
-                self.choose_image(result.image)
+        if (image := self.image_of(event.value)) is not None:
+            if image in self.viewer.layers:
+                self.choose_image(image)
         elif isinstance(event.value, Image) and not is_binary(self.viewer, event.value):
             self.choose_image(event.value)
         self.changed.emit()
 
     def _on_new_data(self, event: Event) -> None:
         image = event.source
-        if not self.album.turning:
+        film = self.films.get(image)
+        if not (self.album.turning or (film and film.shows_own_frames)):
+            self.films.drop(image)
             self._pictures.pop(image, None)
             self.attempt(lambda: self.restore(image))
 
     def _on_slider(self) -> None:
+        for film in self.films:
+            film.follow_slider()
         for image, (index, _) in list(self._pictures.items()):
             if image in self.viewer.layers and index != slice_index(self.viewer, image):
                 self.attempt(lambda image=image: self.restore(image))  # type: ignore[misc]

@@ -1,12 +1,14 @@
 """The simulated sample images that ship with the package."""
 
-from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
 
 from napari_leafseg.io.sequences import FrameSequence, open_sequence
+from napari_leafseg.io.times import duration_from, time_from
 
 SAMPLES = {"rosette": "rosette.png", "tray": "tray.jpg"}
+SAMPLE_CLOCK = "2025-06-01T06:00", "1h"
+"""The start and the interval of the thermal time-lapse."""
 
 
 def sample_image(key: str) -> Path:
@@ -26,8 +28,10 @@ def sample_sequence() -> Path:
 
 def open_sample_sequence() -> FrameSequence:
     """Open the thermal time-lapse, with its times. The caller closes it."""
-    start, interval = datetime(2025, 6, 1, 6), timedelta(hours=1)
-    return open_sequence(sample_sequence(), start=start, interval=interval)
+    start, interval = SAMPLE_CLOCK
+    return open_sequence(
+        sample_sequence(), start=time_from(start), interval=duration_from(interval)
+    )
 
 
 def sample_sequence_labels() -> Path:
