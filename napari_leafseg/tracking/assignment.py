@@ -25,6 +25,8 @@ MATCH = 0.3
 SHADE = 0.5
 UNPROVEN = 0.0
 PART = 0.25
+OLD_GROWTH = 1.15
+OLD_PENALTY = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Claim:
     pixels: Region
     hidden: bool
     proven: bool
+    full_grown: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,8 @@ class Shares:
     """On the fine grid: i + 1 for claim i, and further ids for new leaves."""
     embeddings: np.ndarray
     """Row i is the mean embedding of id i + 1."""
-    expected: list[Region]
-    """Where each was expected, on the fine grid."""
+    steadiness: list[float]
+    """Each one's Dice with where it was expected."""
 
 
 def assign(
@@ -87,12 +90,9 @@ def assign(
         score += bid.bonus * (coarse[box] == bid.group) - bid.handicap - SHADE * other_shade
         wins = score > best[box]
         best[box][wins], winner[box][wins] = score[wins], index + 1
-    expected = [
-        Region((2 * row, 2 * column), bid.pixels.mask.repeat(2, 0).repeat(2, 1))
-        for bid in bids
-        for row, column in [bid.pixels.origin]
-    ]
-    return Shares(_sharpened(winner, fragments, single > 0), means, expected)
+    won = regions_of(winner * (coarse > 0))
+    steadiness = [dice(won.get(i, Region.empty()), bid.pixels) for i, bid in enumerate(bids, 1)]
+    return Shares(_sharpened(winner, fragments, single > 0), means, steadiness)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +120,11 @@ def _bids(
         handicap = HIDDEN * (claim.hidden and not j) + UNPROVEN * (not claim.proven)
         bonus = AGREEMENT * confidence[j - 1] * fit**POWER
         bids.append(_Bid(pixels, j, bonus, handicap))
-    proven = [pixels for claim, pixels in zip(claims, expected, strict=True) if claim.proven and not claim.hidden]
+    proven = [
+        pixels
+        for claim, pixels in zip(claims, expected, strict=True)
+        if claim.proven and not claim.hidden
+    ]
     for j, group in groups.items():
         if confidence[j - 1] < NEW_CONFIDENCE or j in dict(matches):
             continue
@@ -148,10 +152,14 @@ def _match(
                 continue
             group = groups[ids[column]]
             fits[row, column] = dice(claim.pixels, group)
-            if 0.75 < target_size / size < 1.8 and distance < 1.1 and fits[row, column] < 0.92:
+            if claim.full_grown and target_size > OLD_GROWTH * size:
+                fits[row, column] *= OLD_PENALTY
+            elif 0.75 < target_size / size < 1.8 and distance < 1.1 and fits[row, column] < 0.92:
                 turn = np.angle(np.exp(1j * (target_angle - angle))).clip(-0.5, 0.5)
                 zoom = max(target_size / size, 0.93)
-                linear = zoom * np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
+                linear = zoom * np.array(
+                    [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]
+                )
                 matrix = np.vstack([np.column_stack([linear, target - linear @ middle]), [0, 0, 1]])
                 shifted = warped(claim.pixels, matrix)
                 fit = dice(shifted, group)

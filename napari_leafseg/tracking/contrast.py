@@ -10,6 +10,7 @@ from napari_leafseg.evidence.window import resized
 GROUND_SIGMA = 0.12
 LEVEL = 1.15
 CLEAR = 0.08
+STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Relief:
 
 def relief_of(values: np.ndarray, expected: np.ndarray, leaf_size: float) -> Relief:
     """`expected` marks where the plant was, on the grid of the float32 `values`."""
-    step = max(1, int(leaf_size / 10))
+    step = max(1, int(leaf_size / STEPS))
     small = [max(1, side // step) for side in values.shape]
     coarse = resized(values, small)
     away = ndimage.distance_transform_edt(resized(expected * np.float32(1), small) < 0.3)
@@ -31,7 +32,9 @@ def relief_of(values: np.ndarray, expected: np.ndarray, leaf_size: float) -> Rel
     sigma = GROUND_SIGMA * leaf_size / step
     for scale in 3, 1, 1:
         ground = _filled(coarse, weights, scale * sigma)
-        noise = 1.48 * float(np.median(abs(coarse - ground)[clear > 0])) + 1e-9 if clear.any() else 1.0
+        noise = (
+            1.48 * float(np.median(abs(coarse - ground)[clear > 0])) + 1e-9 if clear.any() else 1.0
+        )
         # A leaf that has grown or moved into the clear is no ground.
         weights = clear / (1 + ((coarse - ground) / (4 * noise)) ** 4)
     relief = values - resized(ground.astype(np.float32), values.shape)
@@ -57,7 +60,9 @@ def leaf_odds(relief: Relief, expected: np.ndarray) -> np.ndarray:
     """
     ids = expected.ravel()
     levels = np.bincount(ids, relief.values.ravel()) / np.bincount(ids).clip(1)
-    nearest = ndimage.distance_transform_edt(expected == 0, return_distances=False, return_indices=True)
+    nearest = ndimage.distance_transform_edt(
+        expected == 0, return_distances=False, return_indices=True
+    )
     level = LEVEL * levels[expected[tuple(nearest)]].astype(np.float32)
     spread = relief.noise**2 + (0.25 * level) ** 2
     return ((relief.values - level / 2) * level / spread).clip(-6, 6)

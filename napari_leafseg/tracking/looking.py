@@ -31,6 +31,8 @@ class Look:
     evidence: Evidence
     shades: np.ndarray
     """(channels, H/2, W/2), scaled so that one unit tells two leaves apart."""
+    known: np.ndarray
+    """(H, W): how far each pixel lay on a leaf when the plant was last seen, from 0 to 1."""
     faint: bool
     """Whether the leaves hardly stand out from the ground."""
 
@@ -39,33 +41,38 @@ def look(
     network: Network,
     image: np.ndarray,
     window: Window,
-    expected: np.ndarray,
+    places: np.ndarray,
     leaf_size: float,
     references: Sequence[np.ndarray],
 ) -> Look:
     """Read a window of an (H, W, 3) uint8 or (H, W) float32 image.
 
-    `expected` labels the leaves' last places on the window's grid, where they are `leaf_size` wide.
+    `places` labels where the leaves last were within the window's box. They are `leaf_size` wide.
     """
-    whole, known = Window.whole(window.shape, 1), expected > 0
+    # What is learned from the pixels gains nothing from their being enlarged.
+    grid, zoom = min(window.shape, window.extent), min(float(window.zoom[0]), 1.0)
+    places = resized(places, grid, Image.Resampling.NEAREST)
+    whole, known = Window.whole(window.shape, 1), places > 0
+    half = [side // 2 for side in window.shape]
     if image.ndim == 2 and known.any():
-        values = resized(image[window.box], window.shape, Image.Resampling.BICUBIC)
-        relief = relief_of(values, known, leaf_size)
-        evidence = read_window(network, as_rgb8(relief.values), whole, VIEWS)
-        odds = logit(evidence.plant.clip(DOUBT, 1 - DOUBT)) + DENSITY * leaf_odds(relief, expected)
+        values = resized(image[window.box], grid, Image.Resampling.BICUBIC)
+        relief = relief_of(values, known, leaf_size * zoom)
+        grey = as_rgb8(resized(relief.values, window.shape, Image.Resampling.BICUBIC))
+        evidence, doubt = read_window(network, grey, whole, VIEWS), DOUBT
+        added_odds = DENSITY * leaf_odds(relief, places)
         contrast = float(np.abs(relief.values[known]).mean())
-        shades = values[None, ::2, ::2] / np.float32(4 * relief.noise + 0.15 * contrast)
+        shades = resized(values, half)[None] / np.float32(4 * relief.noise + 0.15 * contrast)
         faint = contrast < FAINT * relief.noise
     else:
         rgb = window.read(image) if image.ndim == 3 else window.read(as_rgb8(image))
-        evidence = read_window(network, rgb, whole, VIEWS)
-        odds = logit(evidence.plant.clip(0.001, 0.999))
+        evidence, doubt = read_window(network, rgb, whole, VIEWS), 0.001
+        added_odds, faint = np.zeros(grid, np.float32), False
         shades = np.moveaxis(rgb[::2, ::2], 2, 0) / np.float32(60)
-        faint = False
+    was_leaf = ndimage.gaussian_filter(known * np.float32(1), 3 * zoom / window.zoom[0])
     if known.any():
-        odds += (FAINT_MEMORY if faint else MEMORY) * (2 * ndimage.gaussian_filter(known * np.float32(1), 3) - 1)
-    plant = expit(odds, dtype=np.float32)
+        added_odds += (FAINT_MEMORY if faint else MEMORY) * (2 * was_leaf - 1)
+    plant = expit(logit(evidence.plant.clip(doubt, 1 - doubt)) + resized(added_odds, window.shape))
     for polygon in references:
         region = rasterise(window.to_window(polygon), window.shape)
         plant[region.slices][region.mask] = 0
-    return Look(replace(evidence, plant=plant), shades, faint)
+    return Look(replace(evidence, plant=plant), shades, resized(was_leaf, half), faint)

@@ -17,8 +17,10 @@ from napari_leafseg.rosette.plants import reading_order, survey
 from napari_leafseg.rosette.presence import is_plant
 from napari_leafseg.rosette.segment import segment
 from napari_leafseg.tracking import registration
+from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.following import follow
-from napari_leafseg.tracking.settling import Draft, finish, is_proven
+from napari_leafseg.tracking.hindsight import part_from_usurper, rejoin, trace_back
+from napari_leafseg.tracking.settling import finish, is_proven
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
 
 LAG = 12
@@ -55,16 +57,19 @@ class Tracker:
 
         def oldest() -> Tracked:
             draft = waiting.popleft()
+            self._number(draft)
             tracked = finish(draft, done, waiting, self._model.prior)
             done.append(draft)
             return tracked
 
         for image in images:
             waiting.append(self._step(image))
+            for plant in waiting[-1].plants:
+                _review(plant, list(waiting))
             if len(waiting) > LAG:
                 yield oldest()
-        if self._series:
-            self._promote(self._series, last=True)
+        for plant in self._series.plants if self._series else []:
+            _review(plant, list(waiting), last=True)
         while waiting:
             yield oldest()
 
@@ -73,7 +78,9 @@ class Tracker:
             return Draft(Tracked(Frame((0, 0)), None))
         empty = Frame((image.shape[0], image.shape[1]))
         if self._series is None and self._start is not None:
-            self._series = _Scene(registration.landmarks_of(image), np.eye(3), _rosettes(self._start), 1)
+            self._series = _Scene(
+                registration.landmarks_of(image), np.eye(3), _rosettes(self._start), 1
+            )
             return Draft(Tracked(self._start))
         if registration.is_blank(image):
             return Draft(Tracked(empty, None, BLANK))
@@ -88,9 +95,8 @@ class Tracker:
         draft = Draft(Tracked(empty, transform, UNMATCHED if transform is None else ""))
         for index, plant in enumerate(scene.plants):
             if (plant.corners[1] >= 0).all() and (plant.corners[0] < empty.shape).all():
-                sighted = follow(plant, pixels, np.delete(centres, index, 0), references, self._model)
-                draft.plants[plant] = plant.centre, sighted
-        self._promote(scene)
+                rivals = np.delete(centres, index, 0)
+                draft.plants[plant] = follow(plant, pixels, rivals, references, self._model)
         scene.plants = [plant for plant in scene.plants if plant.tracks]
         return draft
 
@@ -110,7 +116,9 @@ class Tracker:
         self._stray = _Scene(view, None)
         return self._stray
 
-    def _placement(self, scene: _Scene, view: registration.View, image: np.ndarray) -> np.ndarray | None:
+    def _placement(
+        self, scene: _Scene, view: registration.View, image: np.ndarray
+    ) -> np.ndarray | None:
         """Where the images alone leave doubt, let the leaves decide."""
         doubtful = []
         for matrix, sure in islice(registration.candidates(scene.view, view), _PLACEMENTS_TRIED):
@@ -139,18 +147,31 @@ class Tracker:
                 new.append(Rosette(centre, sighting.corners, sighting.leaf_size))
         return [new[index] for index in reading_order([plant.centre for plant in new])]
 
-    def _promote(self, scene: _Scene, last: bool = False) -> None:
-        for plant in scene.plants:
-            for track in sorted(plant.tracks, key=lambda track: -track.pixels.area):
-                if not track.id and is_proven(track, plant, last):
-                    track.id, plant.id = next(self._leaf_ids), plant.id or next(self._plant_ids)
+    def _number(self, draft: Draft) -> None:
+        """Give ids to the plants and the proven leaves that a frame is the first to show."""
+        for plant, own in draft.plants.items():
+            for track in sorted(own.leaves, key=lambda track: -own.leaves[track].pixels.area):
+                if track.proven:
+                    track.id = track.id or next(self._leaf_ids)
+                    plant.id = plant.id or next(self._plant_ids)
+
+
+def _review(plant: Rosette, waiting: list[Draft], last: bool = False) -> None:
+    """Tell which tracks are leaves, and mend the waiting frames."""
+    for track in sorted(plant.tracks, key=lambda track: track.pixels.area):
+        if track not in plant.tracks or rejoin(track, plant, waiting):
+            continue
+        usurped = part_from_usurper(track, plant, waiting)
+        if usurped or (not track.proven and is_proven(track, plant, last)):
+            track.proven = True
+            trace_back(track, plant, waiting)
 
 
 def _rosettes(start: Frame) -> list[Rosette]:
     rosettes = []
     for plant in start.plants:
         own = [leaf for leaf in start.leaves if leaf.plant == plant.id and leaf.pixels.area]
-        tracks = [Track(leaf.pixels, leaf.id, frames=1, support=1.0) for leaf in own]
+        tracks = [Track(leaf.pixels, leaf.id, proven=True, frames=1, support=1.0) for leaf in own]
         centre = np.array(plant.centre)
         rosettes.append(Rosette(centre, np.array([centre, centre]), 1.0, plant.id, tracks, 1))
         rosettes[-1].measure()

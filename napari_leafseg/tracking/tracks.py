@@ -10,17 +10,46 @@ from napari_leafseg.geometry import Region, project
 _MEMORY = 0.25  # the weight of the newest frame
 _CANDIDATE_PATIENCE = 2
 SHORT_SPELL = 6
+MARKED_GROWTH = 1.25
+OUTGROWN = 1.7
 PATIENCE = 60
 """A leaf that is not seen for this many frames has died."""
 
 
 @dataclass(eq=False)
+class Growth:
+    """Tells when a leaf has stopped growing, by the plant's own growth and not by a clock."""
+
+    largest: float = 0.0
+    """Its greatest area while it grew."""
+    marked: float = 0.0
+    plant_then: float = 0.0
+    """Its own area and the plant's, when it last grew markedly."""
+    is_over: bool = False
+
+    def note(self, area: int, plant_area: float) -> None:
+        if self.is_over:
+            return
+        self.largest = max(self.largest, area)
+        if area > MARKED_GROWTH * self.marked:
+            self.marked, self.plant_then = area, plant_area
+        self.is_over = plant_area > OUTGROWN * self.plant_then
+
+    def scale(self, factor: float) -> None:
+        self.largest *= factor
+        self.marked *= factor
+        self.plant_then *= factor
+
+
+@dataclass(eq=False)
 class Track:
-    """One leaf over time. It is a candidate, and has no id, until several frames bear it out."""
+    """One leaf over time. It is only a candidate until several frames bear it out."""
 
     pixels: Region
     """Where it was last seen, carried into the present frame."""
     id: int = 0
+    """Given when a frame that shows it is finished. Until then, all about it may change."""
+    proven: bool = False
     unseen: int = 0
     """Frames since then."""
     frames: int = 0
@@ -29,7 +58,8 @@ class Track:
     """How well the last frames, each taken alone, agreed that it is one leaf: 0 to 1."""
     clear: Region | None = None
     """Where it was last seen in a frame that was not faint."""
-    first_area: int = 0
+    first_area: float = 0.0
+    growth: Growth = field(default_factory=Growth)
     expected: bool = False
     """Whether it appeared at the heart, as new leaves do, or was there from the start."""
 
@@ -38,14 +68,14 @@ class Track:
 class Sighted:
     """A track in one frame, before it is known whether the track is real."""
 
-    track: Track
     pixels: Region
     support: float
     steadiness: float
     """Its Dice with where it was expected."""
-    host: Track | None
+    host: Track | None = None
     """Whose pixels these are if it is not real."""
-    faint: bool
+    joined: float = 0.0
+    """How well the frame alone agrees that it and its host are one leaf."""
 
 
 @dataclass(eq=False)
@@ -58,6 +88,8 @@ class Rosette:
     tracks: list[Track] = field(default_factory=list)
     frames: int = 0
     faint_frames: int = 0
+    largest: float = 0.0
+    """The greatest area that it has had."""
 
     def recall(self) -> bool:
         """After a short faint spell, go back to where the leaves were last seen clearly."""
@@ -72,16 +104,18 @@ class Rosette:
     def diameter(self) -> float:
         return float(np.ptp(self.corners, axis=0).max()) + 1
 
-    def update(self, sighted: list[Sighted], faint: bool) -> None:
+    def update(self, sighted: dict[Track, Sighted], faint: bool) -> None:
         """Take in one frame."""
         self.frames, self.faint_frames = self.frames + 1, (self.faint_frames + 1) * faint
         for track in self.tracks:
             track.unseen += 1
-        for seen in sighted:
-            track = seen.track
+        if not faint:
+            self.largest = max(self.largest, sum(seen.pixels.area for seen in sighted.values()))
+        for track, seen in sighted.items():
             track.pixels, track.unseen, track.frames = seen.pixels, 0, track.frames + 1
-            track.first_area = track.first_area or seen.pixels.area
-            track.clear = track.clear if faint else seen.pixels
+            if not faint:
+                track.clear, track.first_area = seen.pixels, track.first_area or seen.pixels.area
+                track.growth.note(seen.pixels.area, self.largest)
             if not faint or track.frames == self.frames < 3:
                 track.support += max(_MEMORY, 1 / track.frames) * (seen.support - track.support)
         for track in self.tracks:
@@ -89,7 +123,13 @@ class Rosette:
         self.tracks = [
             track
             for track in self.tracks
-            if track.frames and track.unseen < (PATIENCE if track.id else _CANDIDATE_PATIENCE + min(self.faint_frames, SHORT_SPELL))
+            if track.frames
+            and track.unseen
+            < (
+                PATIENCE
+                if track.proven
+                else _CANDIDATE_PATIENCE + min(self.faint_frames, SHORT_SPELL)
+            )
         ]
         self.measure()
 
@@ -97,10 +137,13 @@ class Rosette:
         """Carry it into the next frame."""
         if np.array_equal(matrix, np.eye(3)):
             return
-        before, corners = np.ptp(self.corners, axis=0), project(matrix, _box(self.corners))
-        self.leaf_size *= np.hypot(*(corners[-1] - corners[0])) / max(np.hypot(*before), 1)
-        self.centre = project(matrix, self.centre[None])[0]
+        corners = project(matrix, _box(self.corners))
+        self.centre, *steps = project(matrix, self.centre + np.eye(3, 2, -1))
+        gain = abs(float(np.linalg.det(np.array(steps) - self.centre)))
+        self.leaf_size, self.largest = self.leaf_size * gain**0.5, self.largest * gain
         for track in self.tracks:
+            track.growth.scale(gain)
+            track.first_area *= gain
             track.pixels = warped(track.pixels, matrix)
             track.clear = track.clear and warped(track.clear, matrix)
         self.corners = np.array([corners.min(0), corners.max(0)])
