@@ -9,7 +9,7 @@ from skimage.segmentation import watershed
 
 from napari_leafseg.geometry import Region, regions_of
 from napari_leafseg.rosette.fragments import Fragments
-from napari_leafseg.tracking.tracks import dice, warped
+from napari_leafseg.tracking.patches import dice, signed_distance, warped
 
 PLACE = 1.0
 LIKENESS = 0.5
@@ -81,9 +81,8 @@ def assign(
         inside = bid.pixels.within(box)
         if not (trust[box] * inside).any():
             continue
-        inset = ndimage.distance_transform_edt(inside)
-        depth = inset - ndimage.distance_transform_edt(~inside)
-        weights = trust[box] * inset
+        depth = signed_distance(inside)
+        weights = trust[box] * depth.clip(0)
         means[index], unlike = _unlikeness(embedding[:, rows, columns], weights)
         other_shade = _unlikeness(shades[:, rows, columns], weights**2)[1].clip(max=2)
         score = PLACE * np.tanh(depth / (SOFTNESS * size + 0.5)) - LIKENESS * unlike

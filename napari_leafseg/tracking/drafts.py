@@ -6,7 +6,8 @@ import numpy as np
 
 from napari_leafseg.geometry import Region
 from napari_leafseg.leaves import Tracked
-from napari_leafseg.tracking.tracks import Rosette, Sighted, Track, dice, warped
+from napari_leafseg.tracking.patches import dice, warped
+from napari_leafseg.tracking.tracks import Rosette, Sighted, Track
 
 
 @dataclass(eq=False)

@@ -19,9 +19,10 @@ from napari_leafseg.rosette.regions import Regions
 from napari_leafseg.tracking.assignment import Claim, Shares, assign
 from napari_leafseg.tracking.drafts import PlantDraft
 from napari_leafseg.tracking.looking import look
-from napari_leafseg.tracking.tracks import Rosette, Sighted, Track, warped
+from napari_leafseg.tracking.patches import warped
+from napari_leafseg.tracking.tracks import Rosette, Sighted, Track
 
-MARGIN = 0.2
+MARGINS = 0.12, 0.35, 1.0
 ZOOM = 1.0
 HOST = 1.5
 ENCLOSED = 0.45
@@ -44,17 +45,19 @@ def follow(
     `rivals` are the (N, 2) centres of other plants, and `references` polygons that are no leaf.
     """
     zoom = min(ZOOM * working_zoom(plant.diameter, plant.leaf_size), LARGEST_ZOOM)
-    window = Window.around(plant.corners, MARGIN * plant.diameter + 8 / zoom, image.shape, zoom)
-    seen = look(
-        model.network, image, window, _last_places(plant, window), plant.leaf_size, references
-    )
+    for margin in MARGINS:
+        window = Window.around(plant.corners, margin * plant.diameter + 8 / zoom, image.shape, zoom)
+        places = _last_places(plant, window)
+        seen = look(model.network, image, window, places, plant.leaf_size, references)
+        centre = _centre(seen.evidence, window.to_window(plant.centre), plant.diameter * zoom)
+        fragments = find_fragments(seen.evidence)
+        owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))
+        fragments = fragments.keeping((owners == 0) | (fragments.means(seen.known) > 0.5))
+        if seen.faint or not _is_cut(fragments.labels, window, image.shape):
+            break
     if not seen.faint:
         plant.recall()
-    centre = _centre(seen.evidence, window.to_window(plant.centre), plant.diameter * zoom)
-    fragments = find_fragments(seen.evidence)
-    owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))
-    own = (owners == 0) | (fragments.means(seen.known) > 0.5)
-    regions = Regions(fragments.keeping(own), centre, model.prior)
+    regions = Regions(fragments, centre, model.prior)
     draft = PlantDraft(window.to_image(centre), {}, [], seen.faint)
     if groups := group_fragments(regions, model.calibration, Moves(shape=False)):
         single = regions.fragments.grouped(groups)
@@ -84,6 +87,17 @@ def follow(
             draft.leaves[track] = sighted
     plant.update(draft.leaves, seen.faint)
     return draft
+
+
+def _is_cut(labels: np.ndarray, window: Window, shape: tuple[int, ...]) -> bool:
+    """Tell whether the plant reaches a side of the window that is not a side of the image."""
+    rows, columns = window.box
+    return bool(
+        (rows.start > 0 and labels[0].any())
+        or (rows.stop < shape[0] and labels[-1].any())
+        or (columns.start > 0 and labels[:, 0].any())
+        or (columns.stop < shape[1] and labels[:, -1].any())
+    )
 
 
 def _last_places(plant: Rosette, window: Window) -> np.ndarray:

@@ -10,7 +10,8 @@ import numpy as np
 
 from napari_leafseg.geometry import Region
 from napari_leafseg.tracking.drafts import Draft
-from napari_leafseg.tracking.tracks import Growth, Rosette, Sighted, Track, dice, warped
+from napari_leafseg.tracking.patches import dice, warped
+from napari_leafseg.tracking.tracks import Growth, Rosette, Sighted, Track
 
 REGROWTH = 1.4
 """A full-grown leaf whose area grows by this factor is in truth a young one that covered it."""
@@ -111,10 +112,8 @@ def rejoin(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> bool:
     seen = list(_sightings(track, plant, clear).values())
     if track.id or len(seen) < LOBE_FRAMES or (host := seen[-1].host) not in plant.tracks:
         return False
-    if (
-        track.pixels.area > LOBE_GROWTH * track.first_area
-        or (not host.proven
-        and host.pixels.area < track.pixels.area)
+    if track.pixels.area > LOBE_GROWTH * track.first_area or (
+        not host.proven and host.pixels.area < track.pixels.area
     ):
         return False
     if sum(x.joined for x in seen if x.host is host) < LOBE_BIAS * sum(x.support for x in seen):

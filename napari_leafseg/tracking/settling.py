@@ -1,4 +1,4 @@
-"""Decide, in the light of later frames, which tracks are leaves, and finish each frame."""
+"""Decide, in the light of later frames, which tracks are leaves, and whose each pixel is."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -7,12 +7,10 @@ from itertools import islice
 import numpy as np
 
 from napari_leafseg.geometry import Region
-from napari_leafseg.leaves import DOUBTFUL_BELOW, Frame, Leaf, Plant, Tracked
-from napari_leafseg.rosette.full import depth_order
-from napari_leafseg.rosette.refit import fit_outline
-from napari_leafseg.shape.prior import ShapePrior
+from napari_leafseg.leaves import DOUBTFUL_BELOW, Plant
 from napari_leafseg.tracking.bridging import bridged
 from napari_leafseg.tracking.drafts import Draft
+from napari_leafseg.tracking.outlining import Settled
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Sighted, Track
 
 PROVING_FRAMES = 3
@@ -33,47 +31,25 @@ def is_proven(track: Track, plant: Rosette, last: bool = False) -> bool:
     return track.support > (SUPPORT if track.expected else STRAY_SUPPORT)
 
 
-def finish(
-    draft: Draft, earlier: Sequence[Draft], later: Sequence[Draft], prior: ShapePrior
-) -> Tracked:
-    """Return the frame with the tracks that have an id by now, each with its whole outline."""
-    shape, plants, leaves = draft.tracked.frame.shape, [], []
-    if not draft.plants:
-        return draft.tracked
+def settle(draft: Draft, earlier: Sequence[Draft], later: Sequence[Draft]) -> list[Settled]:
+    """Return the plants of a frame, with the tracks that are proven by now."""
+    shape, plants = draft.tracked.frame.shape, []
     ceiling = 1.0 if draft.tracked.transform is not None else 0.9 * DOUBTFUL_BELOW
     taken = np.zeros(shape, bool)
     for rosette, own in draft.plants.items():
-        sighted, centre = own.leaves, own.centre
+        sighted = own.leaves
         if own.faint:
             (back, before), (ahead, after) = (
                 _nearest_clear(rosette, draft, others) for others in (reversed(earlier), later)
             )
             if before and after:
                 sighted = bridged(sighted, before, after, back / (back + ahead), shape)
-        pixels = _pixels_by_track(sighted, taken)
-        if not pixels:
-            continue
-        plants.append(Plant(rosette.id, (float(centre[0]), float(centre[1]))))
-        tracks = sorted(pixels, key=lambda track: -pixels[track].area)
-        fits = [
-            fit_outline(pixels[track], centre, prior, list(pixels.values())) for track in tracks
-        ]
-        depths = _depths([outline for outline, _ in fits], [pixels[track] for track in tracks])
-        for track, (outline, landmarks), depth in zip(tracks, fits, depths, strict=True):
-            confidence = min(_confidence(sighted[track]), ceiling)
-            leaves.append(
-                Leaf(
-                    track.id,
-                    rosette.id,
-                    outline,
-                    landmarks,
-                    pixels[track],
-                    float(depth),
-                    confidence,
-                )
-            )
-    leaves.sort(key=lambda leaf: leaf.id)
-    return replace(draft.tracked, frame=Frame(shape, tuple(plants), tuple(leaves)))
+        if pixels := _pixels_by_track(sighted, taken):
+            plant = Plant(rosette.id, (float(own.centre[0]), float(own.centre[1])))
+            sureness = {track.id: min(_confidence(sighted[track]), ceiling) for track in pixels}
+            by_id = {track.id: region for track, region in pixels.items()}
+            plants.append(Settled(plant, by_id, sureness, own.faint))
+    return plants
 
 
 def _nearest_clear(
@@ -104,15 +80,6 @@ def _pixels_by_track(sighted: dict[Track, Sighted], taken: np.ndarray) -> dict[T
             part = Region.from_mask(free, seen.pixels.origin)
             pixels[owner] = pixels.get(owner, Region.empty()) | part
     return pixels
-
-
-def _depths(outlines: list[np.ndarray], pixels: list[Region]) -> np.ndarray:
-    corner = np.min([region.origin for region in pixels], 0)
-    ends = np.max([np.add(region.origin, region.mask.shape) for region in pixels], 0)
-    labels = np.zeros(ends - corner, np.int32)
-    for index, region in enumerate(pixels, start=1):
-        labels[tuple((region.points - corner).T)] = index
-    return depth_order([outline - corner for outline in outlines], labels)
 
 
 def _confidence(seen: Sighted) -> float:

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 
 import numpy as np
@@ -20,7 +21,8 @@ from napari_leafseg.tracking import registration
 from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.following import follow
 from napari_leafseg.tracking.hindsight import part_from_usurper, rejoin, trace_back
-from napari_leafseg.tracking.settling import finish, is_proven
+from napari_leafseg.tracking.outlining import Settled, outlined
+from napari_leafseg.tracking.settling import is_proven, settle
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
 
 LAG = 12
@@ -53,14 +55,31 @@ class Tracker:
         self._plant_ids = count(max((plant.id for plant in known.plants), default=0) + 1)
 
     def run(self, images: Iterable[np.ndarray | None]) -> Iterator[Tracked]:
+        """Fit each frame's outlines in a second thread, while the next frame is followed."""
+        with ThreadPoolExecutor(1) as worker:
+            fitting = deque[Future[Tracked]]()
+            for tracked, plants in self._settled(images):
+                fitting.append(worker.submit(self._finished, tracked, plants))
+                if len(fitting) > 1:
+                    yield fitting.popleft().result()
+            yield from (future.result() for future in fitting)
+
+    def _finished(self, tracked: Tracked, plants: list[Settled]) -> Tracked:
+        if not plants:
+            return tracked
+        return replace(tracked, frame=outlined(plants, tracked.frame.shape, self._model.prior))
+
+    def _settled(
+        self, images: Iterable[np.ndarray | None]
+    ) -> Iterator[tuple[Tracked, list[Settled]]]:
         waiting, done = deque[Draft](), deque[Draft](maxlen=SHORT_SPELL)
 
-        def oldest() -> Tracked:
+        def oldest() -> tuple[Tracked, list[Settled]]:
             draft = waiting.popleft()
             self._number(draft)
-            tracked = finish(draft, done, waiting, self._model.prior)
+            plants = settle(draft, done, waiting)
             done.append(draft)
-            return tracked
+            return draft.tracked, plants
 
         for image in images:
             waiting.append(self._step(image))

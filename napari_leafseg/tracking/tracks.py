@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import ndimage
 
 from napari_leafseg.geometry import Region, project
+from napari_leafseg.tracking.patches import box_of, corners_of, warped
 
 _MEMORY = 0.25  # the weight of the newest frame
 _CANDIDATE_PATIENCE = 2
@@ -91,14 +91,13 @@ class Rosette:
     largest: float = 0.0
     """The greatest area that it has had."""
 
-    def recall(self) -> bool:
+    def recall(self) -> None:
         """After a short faint spell, go back to where the leaves were last seen clearly."""
-        if not 0 < self.faint_frames <= SHORT_SPELL:
-            return False
-        for track in self.tracks:
-            if track.clear:
-                track.pixels, track.unseen = track.clear, max(0, track.unseen - self.faint_frames)
-        return True
+        if 0 < self.faint_frames <= SHORT_SPELL:
+            for track in self.tracks:
+                if track.clear:
+                    track.pixels = track.clear
+                    track.unseen = max(0, track.unseen - self.faint_frames)
 
     @property
     def diameter(self) -> float:
@@ -137,7 +136,7 @@ class Rosette:
         """Carry it into the next frame."""
         if np.array_equal(matrix, np.eye(3)):
             return
-        corners = project(matrix, _box(self.corners))
+        corners = project(matrix, box_of(self.corners))
         self.centre, *steps = project(matrix, self.centre + np.eye(3, 2, -1))
         gain = abs(float(np.linalg.det(np.array(steps) - self.centre)))
         self.leaf_size, self.largest = self.leaf_size * gain**0.5, self.largest * gain
@@ -153,31 +152,7 @@ class Rosette:
         """Take its extent from its leaves."""
         leaves = [track.pixels for track in self.tracks if track.pixels.area and track.unseen < 3]
         if leaves:
-            points = np.vstack([self.centre, *(_box(_corners(leaf)) for leaf in leaves)])
+            points = np.vstack([self.centre, *(corners_of(leaf) for leaf in leaves)])
             areas = np.array([leaf.area for leaf in leaves])
             self.corners = np.array([points.min(0), points.max(0)])
             self.leaf_size = float(np.sqrt(np.average(areas, weights=areas)))
-
-
-def dice(a: Region, b: Region) -> float:
-    return 2 * np.count_nonzero(a.mask & b.within(a.slices)) / max(a.area + b.area, 1)
-
-
-def warped(region: Region, matrix: np.ndarray) -> Region:
-    """Return the pixels that a projective `matrix` takes `region` to. They may be off the image."""
-    if not region.area:
-        return region
-    corners = project(matrix, _box(_corners(region) + np.array([[-1], [1]])))
-    low, high = np.floor(corners.min(0)).astype(int), np.ceil(corners.max(0)).astype(int)
-    targets = np.indices(high - low + 1).reshape(2, -1).T + low
-    sources = project(np.linalg.inv(matrix), targets) - region.origin
-    share = ndimage.map_coordinates(region.mask * 1.0, sources.T, order=1, mode="grid-constant")
-    return Region.from_mask(share.reshape(high - low + 1) >= 0.5, (low[0], low[1]))
-
-
-def _corners(region: Region) -> np.ndarray:
-    return np.array([region.origin, np.add(region.origin, region.mask.shape) - 1])
-
-
-def _box(corners: np.ndarray) -> np.ndarray:
-    return np.array([(row, column) for row in corners[:, 0] for column in corners[:, 1]], float)
