@@ -123,7 +123,10 @@ def is_thermal(file: Path) -> bool:
     """Return whether napari would show a file wrongly, or without its temperatures."""
     if file.suffix.lower() in MOVIE_SUFFIXES:
         return True
-    with suppress(LeafsegError):
+    with suppress(LeafsegError, OSError):
+        with file.open("rb") as opened:
+            if opened.read(6) == b"index,":  # napari's own points or shapes
+                return False
         if stack := open_stack(file):
             with closing(stack):
                 return bool(stack.unit) or plausible_unit(stack.read(0)) is not Unit.NONE

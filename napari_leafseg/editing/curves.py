@@ -12,7 +12,6 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import State
 from napari_leafseg.io.rows import SeriesRows
 from napari_leafseg.io.units import Reading, Unit
-from napari_leafseg.leaves import Status
 
 PLACE = ("leaf", "frame", "centroid_row", "centroid_column")
 BATCH_SECONDS = 0.5
@@ -102,7 +101,7 @@ class Measurer:
         due, self._due = sorted(self._due, reverse=True), set()
         if (columns := (*PLACE, *titles(lapse))) != self._columns:
             self._columns, self._rows = columns, {}
-        series = SeriesRows(lapse.attach().store, lapse.series_id)
+        series = SeriesRows(lapse.attach().store, lapse.series_id, with_lost=False)
         while due and time.monotonic() < end and not lapse.closed:
             position = due.pop()
             self._rows[position] = self._rows_of(series, position)
@@ -122,6 +121,6 @@ class Measurer:
             rows = [
                 [row.get(column) for column in self._columns]
                 for row in series.of(entry, reading).leaves
-                if row["status"] != Status.LOST and row["area_px"]
+                if row["area_px"]
             ]
         return np.array(rows, float).reshape(-1, len(self._columns))

@@ -27,7 +27,8 @@ from napari_leafseg.model import Model
 MAX_SKIPPED_IDS = 1000
 """A painted id further ahead than this is replaced, so that one stroke cannot use up the ids."""
 
-_Arguments, _Returned = ParamSpec("_Arguments"), TypeVar("_Returned")
+_Arguments = ParamSpec("_Arguments")
+_Returned = TypeVar("_Returned")
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.flir import Conditions
 from napari_leafseg.io.images import natural_key
+from napari_leafseg.io.intake import saved_warnings
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.samples import SAMPLE_CLOCK, sample_sequence
@@ -133,13 +134,13 @@ def footage_in_project(path: Path, series_id: int, array: Any = None) -> Footage
     """Open a project's time-lapse. `array` has its frames, if they are in memory."""
     with Project(path, read_only=True) as project:
         series, entries = project.series(series_id), project.series_entries(series_id)
-        clock = saved_clock(project, series_id)
+        clock, warnings = saved_clock(project, series_id), saved_warnings(project, series_id)
     sources = _sources(entries)
     if entries[0].path is None:
         array = _Stored(path, entries) if array is None else array
         plain = array_sequence(array, _stem(entries[0].name), series.thermal).sources
         sources = tuple(replace(s, time=e.time) for s, e in zip(plain, entries, strict=True))
-    sequence = FrameSequence(series.name, sources, series.thermal, array=array)
+    sequence = FrameSequence(series.name, sources, series.thermal, warnings, array=array)
     return Footage(sequence, (path,), series_id, series.measuring, clock)
 
 

@@ -90,12 +90,10 @@ class TimeLapse:
 
     def attach(self) -> OpenProject:
         """Enter the frames in their project if they are not there yet, which reads every file."""
-        if self.project is None:
-            with self._attaching:
-                if self.project is None:
-                    self._enter(self.footage)
-        assert self.project
-        return self.project
+        if project := self.project:
+            return project
+        with self._attaching:
+            return self.project or self._enter(self.footage)
 
     def reopen(self, thermal: Thermal, clock: Clock) -> None:
         """Read and time the frames in another way from now on. This is slow, like `attach`."""
@@ -168,10 +166,13 @@ class TimeLapse:
             return set(np.flatnonzero(self._revisions > revision).tolist()), self.revision
 
     def close(self) -> None:
-        self.closed = True
+        with self.turn:
+            self.closed, self.project = True, None
+            for document in list(self._documents.values()):
+                document.project = None
         self.footage.close()
 
-    def _enter(self, footage: Footage) -> None:
+    def _enter(self, footage: Footage) -> OpenProject:
         if self.closed:
             raise LeafsegError(f"{self.sequence.name} was closed.")
         project = self._session.project_at(footage.places)
@@ -186,6 +187,7 @@ class TimeLapse:
             for document in list(self._documents.values()):
                 document.reload()
             self._change_all()
+        return project
 
     def _save_measuring(self, measuring: Measuring) -> None:
         self.attach().store.update_series(self.series_id, measuring=measuring)

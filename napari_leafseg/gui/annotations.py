@@ -47,7 +47,7 @@ def read_annotation(workspace: Workspace, layer: Layer, image: Image | None) -> 
     elif image is None or pixels is None:
         raise LeafsegError(f"Choose the image that {layer.name} was drawn on.")
     else:
-        labels = np.zeros(pixels.shape[:2], np.int32)
+        labels = np.zeros((len(pixels), pixels.shape[1]), np.int32)
         for leaf_id, polygon in enumerate(polygons_on(viewer, layer, image), 1):
             region = rasterise(polygon, labels.shape)
             labels[region.slices][region.mask] = leaf_id

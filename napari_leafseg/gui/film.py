@@ -66,6 +66,8 @@ class Film(QObject):
         for name in (*PLACEMENT_EVENTS, "name"):
             getattr(self.image.events, name).connect(self._place)
         self.image.events.visible.connect(self._follow_visibility)
+        if self.image.axis_labels[0] == "-3":  # napari's name for a slider that has none
+            self.image.axis_labels = ("frame", *self.image.axis_labels[1:])
         self._show_frames()
         if self.lapse.footage.series_id is not None:
             self.attach_soon()

@@ -48,8 +48,9 @@ class Frames:
                 values = self.lapse.read(int(position)).image.ravel()
                 values = values[:: len(values) // 20_000 + 1].astype(float)
                 if len(values := values[np.isfinite(values)]):
-                    ends += np.percentile(values, [0.5, 99.5]).tolist()
-        low, high = min(ends, default=0), max(ends, default=1)
+                    ends.append(np.percentile(values, [0.5, 99.5]))
+        lows, highs = np.transpose(ends or [np.arange(2)])
+        low, high = float(lows.min()), float(np.percentile(highs, 75))  # Sunlit things get hot.
         return low, high if high > low else low + 1
 
     def _frame(self, position: int) -> np.ndarray:

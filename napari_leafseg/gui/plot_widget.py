@@ -6,7 +6,7 @@
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import QSize
+from qtpy.QtCore import QSize, Qt, QTimer
 from qtpy.QtWidgets import QGraphicsItem, QLabel, QSizePolicy, QWidget
 
 from napari_leafseg.colours import PALETTE, leaf_colour
@@ -17,6 +17,7 @@ from napari_leafseg.gui.parts import Choice, column, row
 from napari_leafseg.gui.workspace import Workspace
 
 TITLE = "Leaves over time"
+LAYOUT_MS = 50
 REACH_PX = 12
 """A click further than this from every leaf's point only goes to the frame."""
 
@@ -27,6 +28,10 @@ def open_plot(workspace: Workspace) -> "PlotWidget":
     if (plot := window.dock_widgets.get(TITLE)) is None:
         plot = PlotWidget(workspace)
         window.add_dock_widget(plot, name=TITLE, area="bottom")
+        main: Any = plot.window()  # The docks at the sides keep their height.
+        main.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
+        main.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+        QTimer.singleShot(LAYOUT_MS, plot.fit_image)
     plot.parentWidget().show()
     return plot
 
@@ -60,7 +65,11 @@ class PlotWidget(QWidget):
         self._refresh()
 
     def sizeHint(self) -> QSize:
-        return QSize(600, 170)
+        return QSize(400, 220)
+
+    def fit_image(self) -> None:
+        """Fit the image to the room that this dock has left it."""
+        self.workspace.viewer.reset_view()
 
     def _line(self, pen: Any) -> pg.PlotCurveItem:
         line = pg.PlotCurveItem(pen=pen, connect="finite", antialias=True)
@@ -75,6 +84,7 @@ class PlotWidget(QWidget):
             self._draw_anew()
         elif film and film.curves is not self._curves:
             self._draw()
+        self.now.setVisible(film is not None)
         if film:
             self.now.setValue(self._x[film.position])
         self._describe()
@@ -95,7 +105,6 @@ class PlotWidget(QWidget):
             self.measure.offer(offered, name)
         x_title, self._x = time_axis(film.lapse) if film else ("", np.zeros(1))
         self.chart.setLabel("bottom", x_title)
-        self.chart.setLabel("left", self.measure.currentText())
         alone, brushes = [], []
         for index, line in enumerate(self.lines):
             points = self._points((curves.leaves - 1) % len(PALETTE) == index)
@@ -121,7 +130,7 @@ class PlotWidget(QWidget):
         if film is None or name is None or not len(curves.places):
             text = "Track a time-lapse to plot its leaves."
         elif np.isnan(curves.values[name]).all():
-            text = "No leaf has this value. Leaves or references may be too small, or dry too near wet."
+            text = "No values: regions are too small, or dry is too near wet."
         elif not self._picked:
             text = "Click a curve to go to that leaf and frame."
         else:

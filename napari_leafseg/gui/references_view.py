@@ -57,7 +57,7 @@ class ReferencesView:
         if self._drawing or (regions == self._shown and self._are_drawn(polygons)):
             return
         layer = self._show() if self.layer is None else self.layer
-        with layer.events.data.blocker(self._read):
+        with layer.events.data.blocker():
             layer.data = []
             if polygons:
                 layer.add_polygons(polygons, edge_color=COLOUR, face_color="transparent")

@@ -25,6 +25,7 @@ class Result:
         self.leaves = LeavesView(document.frame.shape, self.submit, workspace.model)
         self.outlines = OutlinesView(self.submit)
         self.centres = CentresView(self.submit)
+        self.outlines.layer.text.visible = document.position is not None
         self._views = self.leaves, self.outlines, self.centres
         self._pressed: Layer | None = None
         self._brush_fitted = False

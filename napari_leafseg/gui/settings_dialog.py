@@ -45,7 +45,7 @@ class SettingsDialog(QDialog):
             "The unit of files that state none. With none, nothing is a temperature."
         )
         self.unit.offer([("automatic", None), *((unit.value, unit) for unit in Unit)], thermal.unit)
-        self.scale = _field(thermal.scale, "for whole numbers, such as 0.04")
+        self.scale = _field(thermal.scale, "kelvin for each count, such as 0.04")
         self.conditions = {
             name: _field(getattr(thermal.conditions, name), "from the files") for name in CONDITIONS
         }
@@ -71,7 +71,7 @@ class SettingsDialog(QDialog):
         self.job.button.clicked.connect(lambda: self.job.attempt(self._apply))
 
         times: Fields = {"First frame": self.start, "Interval": self.interval}
-        values: Fields = {"Unit": self.unit, "Kelvin a count": self.scale}
+        values: Fields = {"Unit": self.unit, "Scale": self.scale}
         flir: Fields = {title: self.conditions[name] for name, title in CONDITIONS.items()}
         leaves: Fields = {
             "Edge (px)": self.edge,

@@ -1,5 +1,8 @@
 """Step 3: follow leaves through a time-lapse, or refine their contours in one image."""
 
+# PyQt5's stubs give its scoped enums no type.
+# mypy: disable-error-code="arg-type, call-overload"
+
 from pathlib import Path
 
 import numpy as np
@@ -181,7 +184,9 @@ class TrackWidget(QWidget):
             lost = counted(
                 run.lost, "contour found no edge and was", "contours found no edge and were"
             )
-            return f"Refined with {method}." + (f" {lost} left out." if run.lost else "")
+            said = f"Refined with {method}." + (f" {lost} left out." if run.lost else "")
+            corrected = any(leaf.manual for leaf in document.frame.leaves)
+            return said + (" Leaves that you corrected stay as they are." if corrected else "")
 
         self.job.start(run.find, finish, workspace.is_idle)
 
@@ -203,17 +208,14 @@ class TrackWidget(QWidget):
         """Take the folder that she pages through as a time-lapse, with what she did on its page."""
         workspace, source = self.workspace, self.start.value
         image, page = workspace.open_document()
+        file = page.picture.content if isinstance(page.picture.content, Path) else None
         given = source != AUTOMATIC or has_corrections(page.frame)
         contours = self._contours(source, image) if given else None
 
         def follow() -> None:
             if film := workspace.film:
                 files = [frame.path for frame in film.lapse.sequence.sources]
-                first = (
-                    files.index(page.picture.content)
-                    if given and page.picture.content in files
-                    else 0
-                )
+                first = files.index(file) if given and file in files else 0
                 self._refresh()
                 self.first.setValue(first)
                 film.go_to(first)
@@ -232,10 +234,13 @@ class TrackWidget(QWidget):
             film.tracks.show()
             leaves, done = counted(len(run.leaf_ids), "leaf", "leaves"), len(run.done)
             said = f"Tracked {leaves} through {counted(done, 'frame', 'frames')}."
-            if run.stopped.is_set() and run.done and run.done[-1] < frames[-1]:
+            if done and not run.leaf_ids:
+                said = "No leaves were found. Outline them in a Shapes layer, and start from that."
+            elif run.stopped.is_set() and run.done and run.done[-1] < frames[-1]:
                 said = f"Stopped. {said} To go on, start from frame {run.done[-1] + 1}."
             if doubted := [at for at in run.done if film.lapse.entries[at].note]:
-                said += f" {counted(len(doubted), 'frame is', 'frames are')} in doubt, the first {doubted[0]}."
+                count = counted(len(doubted), "frame is", "frames are")
+                said += f" {count} in doubt, from frame {doubted[0]}."
             if failures:
                 more = [f"And {len(failures) - SHOWN} more."] if len(failures) > SHOWN else []
                 raise LeafsegError(" ".join([said, *failures[:SHOWN], *more]))

@@ -53,7 +53,6 @@ class TracksView:
             self.layer = Tracks(
                 curves.places, colormaps_dict={COLOUR: palette}, blending="translucent_no_depth"
             )
-            self.layer.display_id = True
             self.place()
         else:
             self.layer.color_by = "track_id"  # New data clears the features.

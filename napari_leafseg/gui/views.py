@@ -1,6 +1,7 @@
 """The three layers that show a frame. Each redraws what changed, and reports gestures as edits."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -94,7 +95,14 @@ class OutlinesView:
     title = "Outlines"
 
     def __init__(self, submit: Submit) -> None:
-        self.layer = Shapes(ndim=2, face_color="transparent", edge_color="white", opacity=1)
+        self.layer = Shapes(
+            ndim=2,
+            face_color="transparent",
+            edge_color="white",
+            opacity=1,
+            features={"leaf": np.array([], int)},
+            text={"string": "{leaf}", "color": "white", "size": 10, "visible": False},
+        )
         self.layer.current_face_color = "transparent"
         self.drawing = False
         """Whether a shape has been begun and not finished."""
@@ -131,9 +139,11 @@ class OutlinesView:
         missing = [leaves[leaf_id] for leaf_id in sorted(leaves.keys() - set(ids))]
         width = leaf_length(self._frame) / 85
         selected = {self._ids[index] for index in layer.selected_data}
-        with layer.events.data.blocker(self._read):
+        # At each data event napari works out the extent of all layers, which no leaf changes.
+        with layer.events.data.blocker():
             if outdated:
-                layer.remove(outdated)
+                with layer.block_thumbnail_update() if missing else nullcontext():
+                    layer.remove(outdated)
             if missing:
                 self._add(missing, width)
             self._ids, self._rows = ids + [leaf.id for leaf in missing], self._copy_rows()
@@ -142,10 +152,13 @@ class OutlinesView:
                 "leaf": np.array(self._ids, int),
                 "status": np.array([leaves[leaf_id].status.value for leaf_id in self._ids], str),
             }
-            if outdated:
+            if outdated and selected:
                 layer.selected_data = {i for i, id_ in enumerate(self._ids) if id_ in selected}
             if not layer.selected_data:
-                layer.current_edge_width, layer.current_edge_color = width, "white"
+                if not np.isclose(layer.current_edge_width, width, rtol=0.3):
+                    layer.current_edge_width = width
+                if layer.current_edge_color != "white":
+                    layer.current_edge_color = "white"
 
     def _handles_of(self, leaf: Leaf) -> Handles:
         """Keep the handles that are on screen while they still belong to the leaf's outline."""
@@ -227,14 +240,15 @@ class CentresView:
         layer, size = self.layer, leaf_length(frame) / 9
         ids = [plant.id for plant in frame.plants]
         rows = np.reshape([plant.centre for plant in frame.plants], (-1, 2))
-        moved = not np.array_equal(layer.data, rows)
-        if moved:
-            with layer.events.data.blocker(self._read):
-                layer.selected_data = set()
+        renewed = not len(layer.data) == len(rows) == len(self._ids)
+        if not np.array_equal(layer.data, rows):
+            with layer.events.data.blocker():
+                if layer.selected_data:
+                    layer.selected_data = set()
                 layer.data = rows.copy()
-        if moved or ids != self._ids:
+        if renewed or ids != self._ids:
             layer.features = {"plant": np.array(ids, int)}
-        if moved or not np.isclose(layer.current_size, size, rtol=0.3):
+        if renewed or not np.isclose(layer.current_size, size, rtol=0.3):
             layer.size = layer.current_size = size
         self._ids, self._rows = ids, rows
 

@@ -55,7 +55,13 @@ def add_sequence(project: Project, sequence: FrameSequence) -> int:
         for frame_id in known.values():
             _drop(project, frame_id)
         project.update_series(series, thermal=sequence.thermal)
+        project.update_settings(**{f"warnings {series}": sequence.warnings})
         return series
+
+
+def saved_warnings(project: Project, series_id: int) -> list[str]:
+    """Return what was amiss with a sequence's clock or files when it was last entered."""
+    return project.settings().get(f"warnings {series_id}", [])
 
 
 def add_image(

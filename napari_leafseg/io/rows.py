@@ -34,10 +34,10 @@ class FrameRows:
 class SeriesRows:
     """Measures frames of one series. Make a new one after leaves or settings have changed."""
 
-    def __init__(self, project: Project, series_id: int) -> None:
+    def __init__(self, project: Project, series_id: int, *, with_lost: bool = True) -> None:
         self._project = project
         self.series = project.series(series_id)
-        self._births = project.births(series_id) if self.series.is_sequence else {}
+        self._births = project.births(series_id) if with_lost and self.series.is_sequence else {}
 
     def __iter__(self) -> Iterator[FrameRows]:
         """Yield the frames that have results, in order, reading one image at a time."""

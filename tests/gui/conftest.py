@@ -41,7 +41,7 @@ class User:
         return next(leaf for leaf in self.frame.leaves if leaf.id == leaf_id)
 
     def wait(self, condition):
-        self.qtbot.waitUntil(condition, timeout=PATIENCE_MS)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
     def click(self, button):
         assert button.isVisible() and button.isEnabled()
@@ -144,6 +144,7 @@ def user(make_napari_viewer, qtbot):
     user = User(viewer, qtbot)
     viewer.window.resize(1366, 730)
     yield user
+    user.workspace.films.close()
     user.workspace.session.close()
 
 

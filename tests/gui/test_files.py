@@ -77,7 +77,7 @@ def test_the_dock_fits_a_laptop_and_each_step_opens_alone(segmented):
     segmented.wait(lambda: segmented.steps.verticalScrollBar().maximum() == 0)
     assert window.width() <= 1366 and window.height() <= 768
     assert segmented.steps.widget().width() <= segmented.steps.viewport().width()
-    for name in "Segment", "Correct", "Train", "Export":
+    for name in "Segment", "Track", "Correct", "Train", "Export":
         _, widget = segmented.viewer.window.add_plugin_dock_widget("napari-leafseg", name)
         assert widget.workspace is segmented.workspace
 

@@ -50,6 +50,18 @@ def test_train_on_her_own_labels_and_keep_a_copy(user, tmp_path, monkeypatch):
     assert "broken.leafmodel" in segment.job.message.text() and segment.model.value == copy
 
 
+def test_the_snake_s_densities_are_learned_and_plotted(user, data_folder):
+    train = user.unfold_train()
+    user.open_sample("annotated_rosette")
+    user.choose(train.method, "probabilistic-snake")
+    assert user.run(train.job).startswith("Trained")
+    plots = load_model(data_folder / "models" / "rosette.leafmodel").densities.plots()
+    for chart, plot in zip(train.densities.charts, plots, strict=True):
+        assert chart.isVisible()
+        drawn = [item.getData()[1] for item in chart.getPlotItem().listDataItems()]
+        np.testing.assert_allclose(drawn, list(plot.curves.values()))
+
+
 def test_shapes_and_transitions_are_read_in_their_image_s_pixels(user):
     viewer, train = user.viewer, user.steps.train
     image = user.open_sample("annotated_rosette")
