@@ -1,6 +1,6 @@
 """Share a plant's pixels among its known leaves, and propose new ones for the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -25,6 +25,9 @@ MATCH = 0.3
 SHADE = 0.5
 UNPROVEN = 0.0
 PART = 0.25
+STRAY_PART = 0.0
+INSIDE = 0.6
+SHARING = 1.0
 OLD_GROWTH = 1.15
 OLD_PENALTY = 1.0
 
@@ -56,6 +59,7 @@ def assign(
     confidence: np.ndarray,
     claims: list[Claim],
     centre: np.ndarray,
+    heart: float,
     births: bool,
 ) -> Shares:
     """Give each pixel to the leaf that lay there, looks like it, and fits the frame's own leaves.
@@ -64,7 +68,7 @@ def assign(
     """
     coarse, embedding = single[::2, ::2], fragments.evidence.embedding
     groups = regions_of(coarse)
-    bids = _bids(claims, groups, confidence, centre / 2)
+    bids = _bids(claims, groups, confidence, centre / 2, heart / 2)
     bids = bids if births else bids[: len(claims)]
     best, winner = np.full(coarse.shape, FLOOR), np.zeros(coarse.shape, np.int32)
     trust = (fragments.height[::2, ::2] + 0.02) * (coarse > 0)
@@ -110,7 +114,11 @@ def _unlikeness(layers: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np
 
 
 def _bids(
-    claims: list[Claim], groups: dict[int, Region], confidence: np.ndarray, centre: np.ndarray
+    claims: list[Claim],
+    groups: dict[int, Region],
+    confidence: np.ndarray,
+    centre: np.ndarray,
+    heart: float,
 ) -> list[_Bid]:
     """Return one for each claim, and then one for each group that may be a new leaf."""
     expected, matches = _match(claims, groups, centre)
@@ -119,6 +127,9 @@ def _bids(
         handicap = HIDDEN * (claim.hidden and not j) + UNPROVEN * (not claim.proven)
         bonus = AGREEMENT * confidence[j - 1] * fit**POWER
         bids.append(_Bid(pixels, j, bonus, handicap))
+    for index, claim in enumerate(claims):
+        if claim.proven and not (claim.hidden or bids[index].group):
+            bids[index] = _sharing(bids[index], bids[: len(claims)], groups)
     proven = [
         pixels
         for claim, pixels in zip(claims, expected, strict=True)
@@ -127,11 +138,22 @@ def _bids(
     for j, group in groups.items():
         if confidence[j - 1] < NEW_CONFIDENCE or j in dict(matches):
             continue
-        # A new leaf may cover an old one's stalk, but half of an old blade is no new leaf.
-        if any((group & old).area > max(0.6 * group.area, PART * old.area) for old in proven):
+        # A new leaf may cover an old one's stalk, but a lobe of an old blade is no new leaf.
+        part = PART if np.hypot(*(group.points - centre).T).min() < heart else STRAY_PART
+        if any((group & old).area > max(INSIDE * group.area, part * old.area) for old in proven):
             continue
         bids.append(_Bid(group, j, NEW_BONUS * (confidence[j - 1] - 0.5)))
     return bids
+
+
+def _sharing(bid: _Bid, others: list[_Bid], groups: dict[int, Region]) -> _Bid:
+    """Where the frame alone shows two known leaves as one, let neither gain from that."""
+    for other in others:
+        group = groups.get(other.group)
+        inside = group is not None and (bid.pixels & group).area > INSIDE * bid.pixels.area
+        if inside and dice(bid.pixels | other.pixels, group) > dice(other.pixels, group):
+            return replace(bid, group=other.group, bonus=SHARING * other.bonus)
+    return bid
 
 
 def _match(

@@ -65,7 +65,16 @@ def follow(
         trust = confidence * (FAINT_TRUST if seen.faint else 1)
         claims = _claims(plant.tracks, window)
         births = not (seen.faint and claims)
-        shares = assign(regions.fragments, seen.shades, single, trust, claims, centre, births)
+        shares = assign(
+            regions.fragments,
+            seen.shades,
+            single,
+            trust,
+            claims,
+            centre,
+            HEART * plant.diameter * zoom,
+            births,
+        )
         plant.centre = draft.centre
         plant.tracks += [Track(Region.empty()) for _ in shares.embeddings[len(claims) :]]
         pixels, alone = (window.regions(x, seen.evidence.plant) for x in (shares.labels, single))

@@ -24,6 +24,7 @@ class Settled:
     pixels: dict[int, Region]
     confidences: dict[int, float]
     faint: bool
+    """Whether neither its own frame nor a clear one nearby shows its edges."""
 
 
 def outlined(plants: Sequence[Settled], shape: tuple[int, int], prior: ShapePrior) -> Frame:

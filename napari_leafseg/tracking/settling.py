@@ -48,7 +48,7 @@ def settle(draft: Draft, earlier: Sequence[Draft], later: Sequence[Draft]) -> li
             plant = Plant(rosette.id, (float(own.centre[0]), float(own.centre[1])))
             sureness = {track.id: min(_confidence(sighted[track]), ceiling) for track in pixels}
             by_id = {track.id: region for track, region in pixels.items()}
-            plants.append(Settled(plant, by_id, sureness, own.faint))
+            plants.append(Settled(plant, by_id, sureness, own.faint and sighted is own.leaves))
     return plants
 
 
