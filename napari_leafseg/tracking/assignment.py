@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
+from skimage.measure import label
 from skimage.segmentation import watershed
 
 from napari_leafseg.geometry import Region, regions_of
@@ -28,6 +29,8 @@ PART = 0.25
 STRAY_PART = 0.0
 INSIDE = 0.6
 SHARING = 1.0
+GONE = 0.3
+CRUMB = 0.05
 OLD_GROWTH = 1.15
 OLD_PENALTY = 1.0
 
@@ -83,7 +86,8 @@ def assign(
         )
         box = rows, columns
         inside = bid.pixels.within(box)
-        if not (trust[box] * inside).any():
+        # A leaf that has gone would otherwise live on in the rim of a neighbour.
+        if np.count_nonzero(trust[box][inside]) <= GONE * bid.pixels.area * (not bid.group):
             continue
         depth = signed_distance(inside)
         weights = trust[box] * depth.clip(0)
@@ -93,7 +97,8 @@ def assign(
         score += bid.bonus * (coarse[box] == bid.group) - bid.handicap - SHADE * other_shade
         wins = score > best[box]
         best[box][wins], winner[box][wins] = score[wins], index + 1
-    won = regions_of(winner * (coarse > 0))
+    winner *= coarse > 0
+    won = regions_of(winner)
     steadiness = [dice(won.get(i, Region.empty()), bid.pixels) for i, bid in enumerate(bids, 1)]
     return Shares(_sharpened(winner, fragments, single > 0), means, steadiness)
 
@@ -204,9 +209,12 @@ def _place(region: Region, centre: np.ndarray) -> tuple[np.ndarray, float, float
 
 def _sharpened(coarse: np.ndarray, fragments: Fragments, mask: np.ndarray) -> np.ndarray:
     """Double the resolution, and let edges between leaves settle on the evidence's borders."""
-    labels = coarse.repeat(2, 0).repeat(2, 1) * mask
+    pieces = label(coarse, connectivity=1)
+    crumbs = np.bincount(pieces.ravel())[pieces] < CRUMB * np.bincount(coarse.ravel())[coarse]
+    labels, crumbs = (x.repeat(2, 0).repeat(2, 1) for x in (coarse, crumbs))
     rivals = ndimage.maximum_filter(labels, 5) != ndimage.minimum_filter(
         np.where(labels, labels, labels.max() + 1), 5
     )
-    seeds = np.where(rivals & (fragments.evidence.border > 0.2), 0, labels)
-    return watershed(fragments.evidence.border - fragments.height, seeds, mask=labels > 0)
+    seeds = np.where(crumbs | rivals & (fragments.evidence.border > 0.2), 0, labels)
+    near = ndimage.maximum_filter(labels, 3) > 0
+    return watershed(fragments.evidence.border - fragments.height, seeds * mask, mask=mask & near)

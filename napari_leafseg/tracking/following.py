@@ -9,6 +9,7 @@ from scipy import ndimage
 from napari_leafseg.evidence.network import Evidence
 from napari_leafseg.evidence.window import Window
 from napari_leafseg.geometry import Region
+from napari_leafseg.leaves import DOUBTFUL_BELOW
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.closeup import working_zoom
 from napari_leafseg.rosette.confidence import confidences
@@ -30,6 +31,8 @@ LARGEST_ZOOM = 3.0
 HEART = 0.1
 FAINT_TRUST = 0.5
 RETURN = 0.15
+GROUNDLIKE = 0.2
+CLARITY_MEMORY = 0.998
 _SMALLEST_AREA = 12
 
 
@@ -47,14 +50,14 @@ def follow(
     zoom = min(ZOOM * working_zoom(plant.diameter, plant.leaf_size), LARGEST_ZOOM)
     for margin in MARGINS:
         window = Window.around(plant.corners, margin * plant.diameter + 8 / zoom, image.shape, zoom)
-        places = _last_places(plant, window)
-        seen = look(model.network, image, window, places, plant.leaf_size, references)
+        seen = look(model.network, image, window, plant, references)
         centre = _centre(seen.evidence, window.to_window(plant.centre), plant.diameter * zoom)
         fragments = find_fragments(seen.evidence)
         owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))
         fragments = fragments.keeping((owners == 0) | (fragments.means(seen.known) > 0.5))
         if seen.faint or not _is_cut(fragments.labels, window, image.shape):
             break
+    plant.clarity = max(seen.clarity, CLARITY_MEMORY * plant.clarity)
     if not seen.faint:
         plant.recall()
     regions = Regions(fragments, centre, model.prior)
@@ -90,6 +93,9 @@ def follow(
             steadiness = shares.steadiness[index - 1] if track.frames else 0.0
             host = 0 if track.id else _host(shares, index)
             sighted = Sighted(leaf, draft.support(leaf), steadiness)
+            doubted = sighted.support < DOUBTFUL_BELOW and not seen.faint
+            if doubted and _looks_like_ground(seen.shades, shares.labels[::2, ::2], index):
+                continue
             if host in pixels:
                 joined = draft.support(leaf | pixels[host])
                 sighted = replace(sighted, host=plant.tracks[host - 1], joined=joined)
@@ -109,15 +115,6 @@ def _is_cut(labels: np.ndarray, window: Window, shape: tuple[int, ...]) -> bool:
     )
 
 
-def _last_places(plant: Rosette, window: Window) -> np.ndarray:
-    """Return a label image of the leaves that were seen lately, in the window's part of the image."""
-    places = np.zeros(window.extent, np.int32)
-    for index, track in enumerate(plant.tracks, start=1):
-        if track.unseen < (3 if track.proven else 1):
-            places[track.pixels.within(window.box)] = index
-    return places
-
-
 def _claims(tracks: list[Track], window: Window) -> list[Claim]:
     to_coarse = np.diag([*window.zoom / 2, 1])
     to_coarse[:2, 2] = (window.to_window(np.zeros(2)) - 0.5) / 2
@@ -130,6 +127,17 @@ def _centre(evidence: Evidence, before: np.ndarray, diameter: float) -> np.ndarr
     peaks, strengths = centre_peaks(evidence)
     near = np.flatnonzero(np.hypot(*(peaks - before).T) < 0.15 * diameter + 4)
     return before + 0.6 * strengths[near[0]] * (peaks[near[0]] - before) if len(near) else before
+
+
+def _looks_like_ground(shades: np.ndarray, labels: np.ndarray, index: int) -> bool:
+    """Tell whether one leaf stands out from the ground round it far less than the plant does."""
+    own = labels == index
+    ground = ndimage.maximum_filter(own, 9) & (labels == 0)
+    if not ground.any():
+        return False
+    soil = np.median(shades[:, ground], 1)
+    leaf, plant = (np.linalg.norm(shades[:, x].mean(1) - soil) for x in (own, labels > 0))
+    return bool(leaf < GROUNDLIKE * plant)
 
 
 def _host(shares: Shares, index: int) -> int:

@@ -14,6 +14,7 @@ from napari_leafseg.evidence.views import View, read_window
 from napari_leafseg.evidence.window import Window, resized
 from napari_leafseg.geometry import rasterise
 from napari_leafseg.tracking.contrast import leaf_odds, relief_of
+from napari_leafseg.tracking.tracks import Rosette
 
 VIEWS = View(), View(0.7, (0, 1))
 DENSITY = 0.5
@@ -21,6 +22,7 @@ DENSITY = 0.5
 MEMORY = 1.0
 """The log odds that a pixel gains from having been a leaf."""
 FAINT = 10.0
+FADED = 0.6
 FAINT_MEMORY = 2.5
 DOUBT = 0.01
 """The network is never surer than this of a one-channel frame."""
@@ -33,6 +35,8 @@ class Look:
     """(channels, H/2, W/2), scaled so that one unit tells two leaves apart."""
     known: np.ndarray
     """(H, W): how far each pixel lay on a leaf when the plant was last seen, from 0 to 1."""
+    clarity: float
+    """How many times the ground's noise the leaves stand out, in a one-channel frame."""
     faint: bool
     """Whether the leaves hardly stand out from the ground."""
 
@@ -41,38 +45,48 @@ def look(
     network: Network,
     image: np.ndarray,
     window: Window,
-    places: np.ndarray,
-    leaf_size: float,
+    plant: Rosette,
     references: Sequence[np.ndarray],
 ) -> Look:
-    """Read a window of an (H, W, 3) uint8 or (H, W) float32 image.
-
-    `places` labels where the leaves last were within the window's box. They are `leaf_size` wide.
-    """
+    """Read a window of an (H, W, 3) uint8 or (H, W) float32 image."""
     # What is learned from the pixels gains nothing from their being enlarged.
     grid, zoom = min(window.shape, window.extent), min(float(window.zoom[0]), 1.0)
-    places = resized(places, grid, Image.Resampling.NEAREST)
+    places = resized(_last_places(plant, window), grid, Image.Resampling.NEAREST)
     whole, known = Window.whole(window.shape, 1), places > 0
     half = [side // 2 for side in window.shape]
     if image.ndim == 2 and known.any():
         values = resized(image[window.box], grid, Image.Resampling.BICUBIC)
-        relief = relief_of(values, known, leaf_size * zoom)
+        relief = relief_of(values, known, plant.leaf_size * zoom)
         grey = as_rgb8(resized(relief.values, window.shape, Image.Resampling.BICUBIC))
         evidence, doubt = read_window(network, grey, whole, VIEWS), DOUBT
         added_odds = DENSITY * leaf_odds(relief, places)
         contrast = float(np.abs(relief.values[known]).mean())
         shades = resized(values, half)[None] / np.float32(4 * relief.noise + 0.15 * contrast)
-        faint = contrast < FAINT * relief.noise
+        clarity = contrast / relief.noise
+        faint = clarity < min(FAINT, FADED * plant.clarity)
     else:
         rgb = window.read(image) if image.ndim == 3 else window.read(as_rgb8(image))
         evidence, doubt = read_window(network, rgb, whole, VIEWS), 0.001
-        added_odds, faint = np.zeros(grid, np.float32), False
+        added_odds, clarity, faint = np.zeros(grid, np.float32), 0.0, False
         shades = np.moveaxis(rgb[::2, ::2], 2, 0) / np.float32(60)
     was_leaf = ndimage.gaussian_filter(known * np.float32(1), 3 * zoom / window.zoom[0])
     if known.any():
         added_odds += (FAINT_MEMORY if faint else MEMORY) * (2 * was_leaf - 1)
-    plant = expit(logit(evidence.plant.clip(doubt, 1 - doubt)) + resized(added_odds, window.shape))
+    leafy = expit(logit(evidence.plant.clip(doubt, 1 - doubt)) + resized(added_odds, window.shape))
     for polygon in references:
         region = rasterise(window.to_window(polygon), window.shape)
-        plant[region.slices][region.mask] = 0
-    return Look(replace(evidence, plant=plant), shades, resized(was_leaf, half), faint)
+        leafy[region.slices][region.mask] = 0
+    return Look(replace(evidence, plant=leafy), shades, resized(was_leaf, half), clarity, faint)
+
+
+def _last_places(plant: Rosette, window: Window) -> np.ndarray:
+    """Label where its leaves were seen lately, in the window's part of the image.
+
+    Until a plant is proven it has none: being expected, any patch of ground would pass for a leaf.
+    """
+    places = np.zeros(window.extent, np.int32)
+    if any(track.proven for track in plant.tracks):
+        for index, track in enumerate(plant.tracks, start=1):
+            if track.unseen < (3 if track.proven else 1):
+                places[track.pixels.within(window.box)] = index
+    return places

@@ -14,19 +14,20 @@ from napari_leafseg.tracking.outlining import Settled
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Sighted, Track
 
 PROVING_FRAMES = 3
-STRAY_GROWTH = 0.0
 SUPPORT = 0.5
 STRAY_SUPPORT = 0.75
 """For a leaf that turns up away from the heart."""
 
 
-def is_proven(track: Track, plant: Rosette, last: bool = False) -> bool:
-    """Tell whether a candidate has earned an id. After the `last` frame, no more proof can come."""
-    if track.unseen or (
-        track.frames < PROVING_FRAMES and not (last and track.frames == plant.frames)
-    ):
-        return False
-    if not track.expected and track.pixels.area < STRAY_GROWTH * track.first_area:
+def earned(plant: Rosette, last: bool = False) -> list[Track]:
+    """Return the candidates that are borne out. After the `last` frame, no more proof can come."""
+    tracks = [t for t in plant.tracks if not (t.proven or t.unseen) and _is_borne_out(t, last)]
+    # One lone blob is no rosette.
+    return tracks if len(tracks) > 1 or any(track.proven for track in plant.tracks) else []
+
+
+def _is_borne_out(track: Track, last: bool) -> bool:
+    if track.frames < PROVING_FRAMES and not (last and track.expected):
         return False
     return track.support > (SUPPORT if track.expected else STRAY_SUPPORT)
 

@@ -22,7 +22,7 @@ from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.following import follow
 from napari_leafseg.tracking.hindsight import part_from_usurper, rejoin, trace_back
 from napari_leafseg.tracking.outlining import Settled, outlined
-from napari_leafseg.tracking.settling import is_proven, settle
+from napari_leafseg.tracking.settling import earned, settle
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
 
 LAG = 12
@@ -178,12 +178,12 @@ class Tracker:
 def _review(plant: Rosette, waiting: list[Draft], last: bool = False) -> None:
     """Tell which tracks are leaves, and mend the waiting frames."""
     for track in sorted(plant.tracks, key=lambda track: track.pixels.area):
-        if track not in plant.tracks or rejoin(track, plant, waiting):
-            continue
-        usurped = part_from_usurper(track, plant, waiting)
-        if usurped or (not track.proven and is_proven(track, plant, last)):
-            track.proven = True
+        kept = track in plant.tracks and not rejoin(track, plant, waiting)
+        if kept and part_from_usurper(track, plant, waiting):
             trace_back(track, plant, waiting)
+    for track in earned(plant, last):
+        track.proven = True
+        trace_back(track, plant, waiting)
 
 
 def _rosettes(start: Frame) -> list[Rosette]:

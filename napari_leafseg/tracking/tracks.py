@@ -88,6 +88,8 @@ class Rosette:
     tracks: list[Track] = field(default_factory=list)
     frames: int = 0
     faint_frames: int = 0
+    clarity: float = 0.0
+    """How many times the ground's noise its leaves stand out in its better frames."""
     largest: float = 0.0
     """The greatest area that it has had."""
 

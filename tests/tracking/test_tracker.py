@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from napari_leafseg.geometry import project, rasterise, regions_of
 from napari_leafseg.io.models import default_model
@@ -103,16 +104,23 @@ def test_a_new_leaf_gets_a_new_id_and_a_dead_one_is_not_found_on_the_soil():
     assert dead not in {leaf.id for leaf in results[-1].frame.leaves}
 
 
-def test_a_leaf_that_is_covered_for_a_while_comes_back_with_its_id(photos):
-    leaves = regions_of(photos[0].labels)
+@pytest.mark.parametrize("thermal", [False, True])
+def test_a_leaf_is_lost_while_soil_covers_it_and_comes_back_with_its_id(thermal):
+    truths = simulate_sequence(5, frames=7, leaf_count=5, thermal=thermal, hours=(10, 14))[:]
+    leaves = regions_of(truths[0].labels)
     covered = max(leaves, key=lambda i: leaves[i].area)
-    images = [x.image.copy() for x in photos]
+    images = [x.image.copy() for x in truths]
     for index in 3, 4:
-        labels = photos[index].labels
-        images[index][labels == covered] = np.median(images[index][labels == 0], 0)
-    results = tracked(images, photos[0].labels)
+        labels = truths[index].labels
+        hidden = ndimage.binary_dilation(labels == covered, iterations=4)
+        hidden &= np.isin(labels, [0, covered])
+        _, nearest = ndimage.distance_transform_edt(
+            ndimage.binary_dilation(labels > 0, iterations=4), return_indices=True
+        )
+        images[index][hidden] = images[index][tuple(nearest)][hidden]
+    results = tracked(images, truths[0].labels)
     assert covered not in {leaf.id for leaf in results[4].frame.leaves}
-    assert followers(results, photos)[covered][-1] == covered
+    assert followers(results, truths)[covered][-1] == covered
 
 
 def test_a_tray_that_is_turned_round_keeps_its_plants_and_leaves():
