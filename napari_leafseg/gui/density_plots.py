@@ -31,7 +31,6 @@ class DensityPlots(QWidget):
     def _add(self) -> pg.PlotWidget:
         widget = chart()
         widget.setFixedHeight(HEIGHT)
-        widget.setLabel("left", "Density")
         widget.setMouseEnabled(False, False)
         widget.addLegend(offset=(-1, 1), labelTextColor=ink(), verSpacing=-6)
         self._column.addWidget(widget)

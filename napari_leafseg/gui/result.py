@@ -5,15 +5,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from napari.layers import Image, Layer
+from qtpy.QtCore import QTimer
 
 from napari_leafseg.editing.document import Document
 from napari_leafseg.gui.planes import placement
 from napari_leafseg.gui.views import CentresView, LeavesView, OutlinesView, leaf_length
+from napari_leafseg.leaves import Frame
 
 if TYPE_CHECKING:
     from napari_leafseg.gui.workspace import Workspace
 
 PLACEMENT_EVENTS = ("scale", "translate", "rotate", "shear", "affine", "units")
+CROWD = 30
+"""With more leaves, a time-lapse shows no numbers, and outlines only once the slider rests."""
+REST_MS = 250
+
+_NOTHING = Frame((1, 1))
 
 
 class Result:
@@ -25,10 +32,12 @@ class Result:
         self.leaves = LeavesView(document.frame.shape, self.submit, workspace.model)
         self.outlines = OutlinesView(self.submit)
         self.centres = CentresView(self.submit)
-        self.outlines.layer.text.visible = document.position is not None
         self._views = self.leaves, self.outlines, self.centres
         self._pressed: Layer | None = None
-        self._brush_fitted = False
+        self._fitted = False
+        self._resting = QTimer(workspace)
+        self._resting.setSingleShot(True)
+        self._resting.timeout.connect(self._draw_outlines)
         for layer in self.layers:
             workspace.take_over_undo(layer)
             layer.mouse_drag_callbacks.append(self._note_press)
@@ -70,6 +79,7 @@ class Result:
         """Select a leaf's outline, make it the one to paint, and bring it into view."""
         self.use_tool(self.outlines.layer, "direct")
         self.leaves.layer.selected_label = leaf_id
+        self._draw_outlines()
         self.outlines.select(leaf_id)
         for leaf in self.document.frame.leaves:
             if leaf.id == leaf_id:
@@ -86,10 +96,14 @@ class Result:
             self.document.listeners.remove(self.draw)
             self.document = document
             document.listeners.append(self.draw)
+            if document.position is not None and len(document.frame.leaves) > CROWD:
+                self._resting.start(REST_MS)
             self.draw()
 
     def close(self) -> None:
         self.finish_gesture()
+        self._resting.stop()
+        self._resting.deleteLater()
         self.document.listeners.remove(self.draw)
         self.image.events.disconnect(self)
         for layer in self.layers:
@@ -102,12 +116,18 @@ class Result:
 
     def draw(self) -> None:
         frame = self.document.frame
-        for view in self._views:
-            view.draw(frame)
-        if frame.leaves and not self._brush_fitted:
+        self.leaves.draw(frame)
+        self.outlines.draw(_NOTHING if self._resting.isActive() else frame)
+        self.centres.draw(frame)
+        if frame.leaves and not self._fitted:
             self.leaves.layer.brush_size = max(2, round(leaf_length(frame) / 10))
-            self._brush_fitted = True
+            numbered = self.document.position is not None and len(frame.leaves) <= CROWD
+            self.outlines.layer.text.visible, self._fitted = numbered, True
         self._tell()
+
+    def _draw_outlines(self) -> None:
+        self._resting.stop()
+        self.outlines.draw(self.document.frame)
 
     def _tell(self) -> None:
         self._workspace.changed.emit()

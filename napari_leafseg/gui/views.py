@@ -154,7 +154,7 @@ class OutlinesView:
             }
             if outdated and selected:
                 layer.selected_data = {i for i, id_ in enumerate(self._ids) if id_ in selected}
-            if not layer.selected_data:
+            if leaves and not layer.selected_data:
                 if not np.isclose(layer.current_edge_width, width, rtol=0.3):
                     layer.current_edge_width = width
                 if layer.current_edge_color != "white":

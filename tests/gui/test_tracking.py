@@ -281,6 +281,17 @@ def test_track_takes_a_folder_of_photos_as_a_time_lapse(user, tmp_path):
     assert user.workspace.film is None and len(user.workspace.album.images) == 3
 
 
+def test_the_outlines_of_a_tray_come_when_the_slider_rests(user, monkeypatch):
+    monkeypatch.setattr("napari_leafseg.gui.result.CROWD", 2)
+    user.viewer.add_image(CELSIUS[:2])
+    track_from_truth(user)
+    user.check_layers()
+    user.workspace.film.go_to(0)
+    assert user.frame.leaves and not user.result.outlines.layer.data
+    np.testing.assert_array_equal(user.result.leaves.layer.data, user.frame.labels())
+    user.check_layers()
+
+
 def test_a_snake_refines_rough_outlines_on_one_image(user):
     widget = user.steps.track
     user.viewer.add_image(CELSIUS[0])
