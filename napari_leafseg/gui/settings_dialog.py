@@ -67,7 +67,6 @@ class SettingsDialog(QDialog):
         self.job = JobPanel("Apply", "Save these settings. The leaves stay as they are.")
         self.close_button = button("Close", "", self.reject)
         self.job.buttons.insertWidget(0, self.close_button)
-        self.job.button.setDefault(True)
         self.job.button.clicked.connect(lambda: self.job.attempt(self._apply))
 
         times: Fields = {"First frame": self.start, "Interval": self.interval}
@@ -88,6 +87,9 @@ class SettingsDialog(QDialog):
         column(right, _group("FLIR JPEGs", flir), _group("Measuring", leaves))
         left.setMinimumWidth(380)
         column(self, row(left, right), self.job).setContentsMargins(8, 8, 8, 8)
+        for other in self.logger_button, self.close_button:
+            other.setAutoDefault(False)
+        self.job.button.setDefault(True)  # Enter applies.
 
     def _choose_logger(self) -> None:
         kinds = "Tables (*.csv *.tsv *.txt *.dat);;All files (*)"

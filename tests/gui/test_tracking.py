@@ -225,7 +225,8 @@ def test_counts_get_a_scale_times_and_a_logger(user, tmp_path, monkeypatch):
     user.click(dialog.logger_button)
     assert "Say which columns" in user.run(dialog.job)
     type_into(dialog.columns, "air=TC1")
-    assert user.run(dialog.job) == "" and not dialog.isVisible()
+    QTest.keyClick(dialog.columns, Qt.Key.Key_Return)
+    user.wait(dialog.isHidden)
 
     for _ in "now", "reopened":
         film = opened(user)

@@ -57,7 +57,7 @@ def test_the_snake_s_densities_are_learned_and_plotted(user, data_folder):
     assert user.run(train.job).startswith("Trained")
     plots = load_model(data_folder / "models" / "rosette.leafmodel").densities.plots()
     for chart, plot in zip(train.densities.charts, plots, strict=True):
-        assert chart.isVisible()
+        user.wait(chart.isVisible)
         drawn = [item.getData()[1] for item in chart.getPlotItem().listDataItems()]
         np.testing.assert_allclose(drawn, list(plot.curves.values()))
 
