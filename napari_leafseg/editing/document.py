@@ -120,6 +120,11 @@ class Document:
         return self.attach().next_ids(self.frame_id)
 
     @_in_turn
+    def apply(self, name: str, gesture: Callable[[Frame, NextIds], Frame]) -> None:
+        """Make what a gesture makes of the frame, given the unused ids, one edit."""
+        self._correct(name, gesture(self.frame, self.next_ids()))
+
+    @_in_turn
     def edit_outlines(
         self,
         changed: Mapping[int, np.ndarray] | None = None,
