@@ -34,8 +34,14 @@ def draw_leaf(frame: Frame, polygon: np.ndarray, leaf_id: int, spare_plant_id: i
     return replace(frame, leaves=(*without(frame.leaves, pixels), leaf))
 
 
-def reshape_leaf(frame: Frame, leaf_id: int, polygon: np.ndarray) -> Frame:
-    """Give a leaf a new outline. Its pixels change only along the edges that moved."""
+def reshape_leaf(
+    frame: Frame, leaf_id: int, polygon: np.ndarray, over_others: bool = False
+) -> Frame:
+    """Give a leaf a new outline. Its pixels change only along the edges that moved.
+
+    Where it widens, it passes under higher leaves. With `over_others` it does so only under those
+    that a person set.
+    """
     leaf = next(leaf for leaf in frame.leaves if leaf.id == leaf_id)
     others = [other for other in frame.leaves if other is not leaf]
     outline = _outline(polygon)
@@ -48,7 +54,7 @@ def reshape_leaf(frame: Frame, leaf_id: int, polygon: np.ndarray) -> Frame:
     reach = old | new
     for other in (other for other in others if _near(other.pixels, reach)):
         unfilled -= other.pixels
-        if other.depth > leaf.depth:
+        if other.depth > leaf.depth and (other.manual or not over_others):
             gained -= other.pixels
     lost = ((leaf.pixels & old) | spilt) - new
     pixels = _some((leaf.pixels - lost) | gained | unfilled)

@@ -1,5 +1,6 @@
 """Edits of visible pixels: they are kept exactly, and the outlines are refitted to them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -35,15 +36,20 @@ def paint(frame: Frame, stroke: Region, leaf_id: int, spare_plant_id: int, model
         leaves[leaf_id] = leaf
         touched = [*covered, leaf]
 
-    centres = {plant.id: plant.centre for plant in frame.plants}
-    for leaf in touched:
-        siblings = [
-            other.pixels
-            for other in leaves.values()
-            if other.plant == leaf.plant and other.id != leaf.id
-        ]
-        outline, landmarks = fit_outline(leaf.pixels, centres[leaf.plant], model.prior, siblings)
-        leaf = replace(leaf, outline=outline, landmarks=landmarks)
-        meant = leaf_id in (0, leaf.id)
-        leaves[leaf.id] = replace(leaf, confidence=None, manual=True) if meant else leaf
-    return replace(frame, leaves=tuple(sorted(leaves.values(), key=lambda leaf: leaf.id)))
+    frame = replace(frame, leaves=tuple(leaves.values()))
+    meant = [leaf.id for leaf in touched if leaf_id in (0, leaf.id)]
+    return refitted(frame, meant, model, also=[leaf.id for leaf in touched])
+
+
+def refitted(
+    frame: Frame, leaf_ids: Collection[int], model: Model, also: Collection[int] = ()
+) -> Frame:
+    """Fit outlines to the pixels that a person gave these leaves, and `also` to others."""
+    centres, leaves = {plant.id: plant.centre for plant in frame.plants}, []
+    for leaf in sorted(frame.leaves, key=lambda leaf: leaf.id):
+        if leaf.id in leaf_ids or leaf.id in also:
+            siblings = [x.pixels for x in frame.leaves if x.plant == leaf.plant and x is not leaf]
+            fit = fit_outline(leaf.pixels, centres[leaf.plant], model.prior, siblings)
+            leaf = replace(leaf, outline=fit[0], landmarks=fit[1])
+        leaves.append(replace(leaf, confidence=None, manual=True) if leaf.id in leaf_ids else leaf)
+    return replace(frame, leaves=tuple(leaves))
