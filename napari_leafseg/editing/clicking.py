@@ -11,24 +11,21 @@ from napari_leafseg.editing.plants import nearest_plant, with_a_plant
 from napari_leafseg.editing.sight import PlantSight, Sight
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.window import resized
-from napari_leafseg.geometry import Region, rasterise
+from napari_leafseg.geometry import Region
 from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.merging import NextIds
 from napari_leafseg.rosette.fitting import LeafFit
 from napari_leafseg.rosette.refit import fit_region
 from napari_leafseg.shape.prior import ShapePrior
+from napari_leafseg.tracking.patches import signed_distance
 
-REACH = 1.5
-"""A click on a blade lies about this many times nearer to the centre than the tip does."""
-SHAPE = 1.0
-SOFT = 3.0
-LIKENESS = 1.5
-ALIKE = 0.7
-RIVAL = 1.0
-FRAGMENT = 0.5
-BORDER = 1.0
-SECOND = 1.0
-SHORTEST = 10
+_REACH = 1.5  # a leaf's tip lies about this many times as far from the centre as a click on it
+_SHORTEST = 10  # from the click to the tip, on the window's grid
+_ALIKE = 0.9  # the embedding distance up to which a pixel is more likely on the clicked leaf
+# Log odds, against 1 for lying within the outline that the shape model expects:
+_LIKENESS = 0.7  # for each unit of that distance
+_RIVAL = 3.0  # for each unit by which the pixel is more like the click than like its present leaf
+_FRAGMENT = 0.5  # for lying in the clicked fragment
 
 
 def leaf_at(frame: Frame, point: Sequence[float] | np.ndarray) -> Leaf | None:
@@ -75,24 +72,25 @@ def _leaf_mask(
     at = tuple(np.round(click).astype(int).clip(0, np.subtract(shape, 1)))
     way = click - centre if (click != centre).any() else np.array([0.0, 1.0])
     length = float(np.hypot(*way))
-    tip = centre + way / length * max(REACH * length, length + SHORTEST)
+    tip = centre + way / length * max(_REACH * length, length + _SHORTEST)
     outline = LeafFit.reaching(prior.gaussian, centre, tip).outline
-    if ndimage.maximum_filter(evidence.plant, 5)[at] < 0.5:  # She sees what the network does not.
-        return _mask(rasterise(outline, shape), shape) & (evidence.plant < 0.5)
+    plant = evidence.plant > 0.5
+    if not ndimage.maximum_filter(plant, 5)[at]:  # She sees what the network does not.
+        return seen.within(outline) & ~plant
     odds = _odds(seen, at, others)
-    mask = np.zeros(shape, bool)
-    for weight in SHAPE, SECOND:
-        inside = _mask(rasterise(outline, shape), shape)
-        depth = ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside)
-        softness = SOFT + 0.1 * np.sqrt(inside.sum())
-        mask = (odds + weight * np.tanh(depth / softness) > 0) & (evidence.plant > 0.5)
+
+    def pixels_near(outline: np.ndarray) -> np.ndarray:
+        inside = seen.within(outline)
+        expected = np.tanh(signed_distance(inside) / (3 + 0.1 * np.sqrt(inside.sum())))
+        mask = (odds + expected > 0) & plant
         mask[at] = True
         pieces = ndimage.label(mask)[0]
-        mask = ndimage.binary_fill_holes(pieces == pieces[at])
-        if weight is SHAPE and mask.sum() > 8:
-            rest = Region.from_mask(evidence.plant > 0.5)
-            outline = fit_region(Region.from_mask(mask), centre, prior, [rest]).outline
-    return mask
+        return ndimage.binary_fill_holes(pieces == pieces[at])
+
+    first = Region.from_mask(pixels_near(outline))
+    if first.area > 8:
+        outline = fit_region(first, centre, prior, [Region.from_mask(plant)]).outline
+    return pixels_near(outline)
 
 
 def _odds(seen: PlantSight, at: tuple[int, ...], others: list[Region]) -> np.ndarray:
@@ -102,22 +100,16 @@ def _odds(seen: PlantSight, at: tuple[int, ...], others: list[Region]) -> np.nda
     row, column = (max(index // 2 - 1, 0) for index in at)
     own = embedding[:, row : row + 3, column : column + 3].mean((1, 2))
     unlike = np.linalg.norm(embedding - own[:, None, None], axis=0)
-    rival = np.full(unlike.shape, 2 * ALIKE, np.float32)
+    rival = np.full(unlike.shape, 2 * _ALIKE, np.float32)
     for region in others:
         inside = seen.mask_of(region)[::2, ::2]
         if inside.any():
             typical = np.median(embedding[:, inside], 1)
             if np.linalg.norm(typical - own) > 0.25:
                 distance = np.linalg.norm(embedding[:, inside].T - typical, axis=1)
-                rival[inside] = np.minimum(distance, 2 * ALIKE)
-    odds = LIKENESS * (ALIKE - unlike) + RIVAL * (rival - unlike)
-    return (
-        resized(odds, labels.shape) + FRAGMENT * (labels == labels[at]) - BORDER * evidence.border
-    )
-
-
-def _mask(region: Region, shape: tuple[int, int]) -> np.ndarray:
-    return region.within((slice(0, shape[0]), slice(0, shape[1])))
+                rival[inside] = np.minimum(distance, 2 * _ALIKE)
+    odds = _LIKENESS * (_ALIKE - unlike) + _RIVAL * (rival - unlike)
+    return resized(odds, labels.shape) + _FRAGMENT * (labels == labels[at])
 
 
 def _pixel(point: Sequence[float] | np.ndarray) -> Region:

@@ -17,9 +17,9 @@ from napari_leafseg.geometry import Region, arc_lengths, interpolate
 from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.merging import NextIds
 
-SNAP = 2.5
+_SNAP = 2.5
 """Pixels by which a cut may move to a border that the network sees."""
-PULL = 0.05
+_PULL = 0.05  # what each such pixel costs, in border probability
 _GRAZING = 0.1  # of a stroke's length
 
 
@@ -41,9 +41,9 @@ def split_leaves(frame: Frame, stroke: np.ndarray, ids: NextIds, sight: Sight) -
     plant = next(plant for plant in frame.plants if plant.id == leaf.plant)
     seen = sight.of(frame, plant, np.array([points.min(0), points.max(0)]))
     border = resized(seen.fragments.evidence.border, seen.window.extent)
-    surface = -PULL * gaps
+    surface = -_PULL * gaps
     surface[pixels.mask] += border[tuple((points - seen.window.origin).T)]
-    sure = np.minimum(SNAP, 0.7 * ndimage.maximum(gaps, sides, [0, 1, 2]))[sides] < gaps
+    sure = np.minimum(_SNAP, 0.7 * ndimage.maximum(gaps, sides, [0, 1, 2]))[sides] < gaps
     snapped = watershed(surface, sides * sure, mask=pixels.mask)
     sides = np.where(snapped, snapped, sides)
     parts = (Region.from_mask(sides == side, pixels.origin) for side in (1, 2))

@@ -10,7 +10,7 @@ from PIL import Image
 from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.evidence.views import read_window
 from napari_leafseg.evidence.window import Window, resized
-from napari_leafseg.geometry import Region
+from napari_leafseg.geometry import Region, rasterise
 from napari_leafseg.leaves import Frame, Plant
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.closeup import VIEWS, working_zoom
@@ -32,6 +32,11 @@ class PlantSight:
         """Return some pixels of the image on the window's grid."""
         inside = pixels.within(self.window.box).astype(np.int32)
         return resized(inside, self.window.shape, Image.Resampling.NEAREST) > 0
+
+    def within(self, polygon: np.ndarray) -> np.ndarray:
+        """Return the mask of an (N, 2) polygon that is on the window's grid."""
+        rows, columns = self.window.shape
+        return rasterise(polygon, (rows, columns)).within((slice(0, rows), slice(0, columns)))
 
     def region_of(self, mask: np.ndarray) -> Region:
         """Return the image pixels of a mask on the window's grid."""
