@@ -87,6 +87,11 @@ def segment_files(
                 kept = measuring and measuring.or_comparisons_of(series.measuring)
                 project.update_series(series.id, thermal=thermal, measuring=kept)
                 current = project.read_frame(entry.id)
+                if current.checked:
+                    project.write_frame(entry.id, current)  # It may have been missing meanwhile.
+                    done.add(entry.id)
+                    report.leaf_counts[entry.name] = len(current.leaves)
+                    continue
                 hints = Hints(
                     _mask(mask_files.get(path), path, image),
                     _centres(centres, current),

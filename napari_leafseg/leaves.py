@@ -3,8 +3,10 @@
 Coordinates are (row, column), with pixel centres at whole numbers.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +31,24 @@ class Status(StrEnum):
     DOUBTFUL = "doubtful"
     LOST = "lost"
     """Of a leaf that an earlier frame of its series has, and this one has not."""
+    EXCLUDED = "excluded"
+
+
+class Target(StrEnum):
+    LEAF = "leaf"
+    PLANT = "plant"
+    FRAME = "frame"
+
+
+class Exclusion(NamedTuple):
+    """A person's word that something is left out of the measures."""
+
+    target: Target
+    id: int
+    """Of the leaf or the plant, and 0 for a frame."""
+    reason: str
+    """Empty to include again what an earlier frame excluded."""
+    onwards: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +69,20 @@ class Leaf:
     """Probability that the leaf is right (Dice of 0.7 or more), where the method gives one."""
     manual: bool = False
     """Whether a person set it."""
+    accepted: bool = False
+    """Whether a person found it right."""
+    renumbered: bool = False
+    """Whether a person set its id. Tracking may renew its pixels, but not its id."""
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether no run may change it."""
+        return self.manual or self.accepted
 
     @property
     def status(self) -> Status:
         doubted = self.confidence is not None and self.confidence < DOUBTFUL_BELOW
-        return Status.DOUBTFUL if doubted and not self.manual else Status.OK
+        return Status.DOUBTFUL if doubted and not self.is_fixed else Status.OK
 
 
 @dataclass(frozen=True)
@@ -72,6 +101,17 @@ class Frame:
     leaves: tuple[Leaf, ...] = ()
     rejected: Region = field(default_factory=Region.empty)
     """Pixels that a person deleted or erased. No automatic leaf takes them."""
+    deleted_centres: tuple[tuple[float, float], ...] = ()
+    """Where a person removed a plant. No run finds one there again."""
+    checked: bool = False
+    """Whether a person found all of it right. No run changes it."""
+    image_changed: bool = False
+    """Whether the image's content changed after it was corrected, and before it was checked."""
+    exclusions: tuple[Exclusion, ...] = ()
+    """Those that were set in this frame. `Excluded` also knows those of earlier frames."""
+
+    def status_of(self, leaf: Leaf) -> Status:
+        return Status.OK if self.checked else leaf.status
 
     def labels(self) -> np.ndarray:
         """Return the uint16 image of leaf ids, with 0 for background."""
@@ -79,6 +119,35 @@ class Frame:
         for leaf in self.leaves:
             labels[leaf.pixels.slices][leaf.pixels.mask] = leaf.id
         return labels
+
+
+@dataclass(frozen=True)
+class Excluded:
+    """What is left out in one frame. Each answer is the reason, or "" for what is included."""
+
+    reasons: Mapping[tuple[Target, int], str] = field(default_factory=dict)
+
+    @classmethod
+    def at(cls, position: int, exclusions: Mapping[int, Sequence[Exclusion]]) -> "Excluded":
+        """`exclusions` are a series', by the position where they were set. The latest holds."""
+        return cls(
+            {
+                (each.target, each.id): each.reason
+                for start in sorted(exclusions)
+                for each in exclusions[start]
+                if start == position or (each.onwards and start < position)
+            }
+        )
+
+    @property
+    def frame(self) -> str:
+        return self.reasons.get((Target.FRAME, 0), "")
+
+    def plant(self, plant_id: int) -> str:
+        return self.reasons.get((Target.PLANT, plant_id)) or self.frame
+
+    def leaf(self, leaf_id: int, plant_id: int) -> str:
+        return self.reasons.get((Target.LEAF, leaf_id)) or self.plant(plant_id)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """How a new automatic result joins a frame that a person may have corrected."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from itertools import chain, count
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from napari_leafseg.geometry import Region
-from napari_leafseg.leaves import Frame, Leaf, Plant
+from napari_leafseg.leaves import Frame, Leaf, Plant, Target
 
 SAME_LEAF_DICE = 0.5
 SAME_PLANT_RADII = 0.75
@@ -32,7 +32,8 @@ class NextIds(NamedTuple):
 def has_corrections(frame: Frame) -> bool:
     """Return whether a person set or removed anything in `frame`."""
     return (
-        any(leaf.manual for leaf in frame.leaves)
+        any(leaf.is_fixed or leaf.renumbered for leaf in frame.leaves)
+        or bool(frame.checked or frame.exclusions or frame.deleted_centres)
         or any(plant.manual for plant in frame.plants)
         or frame.rejected.area > 0
     )
@@ -48,23 +49,48 @@ def steering_centres(frame: Frame) -> np.ndarray | None:
 def merge(current: Frame, found: Frame, next_ids: NextIds, refit: Refit | None = None) -> Frame:
     """Return `current` with its automatic plants and leaves replaced by those of `found`.
 
-    Manual leaves and centres stay as they are. No automatic leaf takes their pixels or the
-    rejected ones, or survives as a sliver beside them. `refit` renews the outline of a leaf that
-    lost much of itself. What is found again keeps its id, and the rest count from `next_ids`.
+    What a person set, accepted or excluded stays as it is, and so does all of a checked frame. No
+    automatic leaf takes her leaves' pixels or the rejected ones, or survives as a sliver beside
+    them. `refit` renews the outline of a leaf that lost much of itself. What is found again keeps
+    its id, and the rest count from `next_ids`.
     """
-    manual = [leaf for leaf in current.leaves if leaf.manual]
-    automatic = _give_way(found, current, refit)
-    plants, plant_ids = _merge_plants(current, found, automatic, next_ids.plant)
+    if current.checked:
+        return current
+    found = _without_deleted_plants(found, current)
+    held = [leaf for leaf in current.leaves if leaf.is_fixed or _is_pinned(leaf, current)]
+    automatic = _give_way(found, current, held, refit)
+    plants, plant_ids = _merge_plants(current, found, held, automatic, next_ids.plant)
     same, unused = _same_leaves(current, automatic), count(next_ids.leaf)
-    leaves = manual + [
+    automatic = [
         replace(leaf, id=same.get(leaf.id) or next(unused), plant=plant_ids[leaf.plant])
         for leaf in automatic
     ]
-    return replace(
-        current,
-        plants=tuple(sorted(plants, key=lambda plant: plant.id)),
-        leaves=tuple(sorted(leaves, key=lambda leaf: leaf.id)),
-    )
+    return _with(current, plants, held + _in_her_order(automatic, current))
+
+
+def lay_over(current: Frame, given: Frame, next_ids: NextIds, keep_ids: bool = False) -> Frame:
+    """Return `current` with a person's own annotation, `given`, in place of what it covers.
+
+    A given leaf takes the id of the leaf that it replaces. Else it keeps its own if that was never
+    used, or with `keep_ids` if the frame has it free.
+    """
+    taken, leaves = given.labels() > 0, []
+    same = _same_leaves(current, list(given.leaves))
+    for leaf in current.leaves:
+        pixels = _remainder(leaf.pixels, taken)
+        if leaf.id not in same.values() and pixels.area:
+            leaves.append(leaf if pixels is leaf.pixels else replace(leaf, pixels=pixels))
+    used = {leaf.id for leaf in current.leaves}
+    free = [x.id for x in given.leaves if x.id >= next_ids.leaf or (keep_ids and x.id not in used)]
+    leaf_ids, plant_ids = {id_: id_ for id_ in free} | same, _same_plants(current, given)
+    _number(leaf_ids, [leaf.id for leaf in given.leaves], next_ids.leaf)
+    new = [plant for plant in given.plants if plant.id not in plant_ids]
+    _number(plant_ids, [plant.id for plant in new], next_ids.plant)
+    leaves += [
+        replace(leaf, id=leaf_ids[leaf.id], plant=plant_ids[leaf.plant], manual=True)
+        for leaf in given.leaves
+    ]
+    return _with(current, [*current.plants, *(replace(p, id=plant_ids[p.id]) for p in new)], leaves)
 
 
 class TrackMerger:
@@ -87,12 +113,11 @@ class TrackMerger:
             current = Frame(found.shape)
         self._name_plants(current, found, next_ids.plant)
         self._name_leaves(chain([current], later), found, next_ids.leaf)
-        manual = {leaf.id: leaf for leaf in current.leaves if leaf.manual}
-        free = tuple(leaf for leaf in found.leaves if self._leaves[leaf.id] not in manual)
-        leaves = list(manual.values()) + [
-            replace(leaf, id=self._leaves[leaf.id], plant=self._plants[leaf.plant], manual=False)
-            for leaf in _give_way(replace(found, leaves=free), current, self._refit)
-        ]
+        if current.checked:
+            return current
+        found = _without_deleted_plants(found, current)
+        held, automatic = self._leaves_beside_hers(current, found)
+        leaves = held + _in_her_order(automatic, current)
         leafy = {leaf.plant for leaf in leaves}
         deleted = {self._plants[leaf.plant] for leaf in found.leaves} - leafy
         plants = {p.id: p for p in current.plants if p.manual or p.id in leafy}
@@ -100,11 +125,35 @@ class TrackMerger:
             merged = self._plants[plant.id]
             if merged not in deleted and not (merged in plants and plants[merged].manual):
                 plants[merged] = Plant(merged, plant.centre)
-        return replace(
-            current,
-            plants=tuple(plants[key] for key in sorted(plants)),
-            leaves=tuple(sorted(leaves, key=lambda leaf: leaf.id)),
-        )
+        return _with(current, plants.values(), leaves)
+
+    def _leaves_beside_hers(self, current: Frame, found: Frame) -> tuple[list[Leaf], list[Leaf]]:
+        """Return the leaves of `current` that stay, and those of `found` under the series' ids."""
+        pinned = {leaf.id: leaf for leaf in current.leaves if _is_pinned(leaf, current)}
+        held = {leaf.id: leaf for leaf in current.leaves if leaf.is_fixed}
+        ids = {leaf.id: self._leaves[leaf.id] for leaf in found.leaves}
+        hers = replace(current, leaves=tuple((pinned | held).values()))
+        matches = _same_leaves(hers, list(found.leaves)) if hers.leaves else {}
+        for own, her_id in matches.items():  # In this frame, her ids outrank the run's.
+            ids |= {other: ids[own] for other in ids if ids[other] == her_id} | {own: her_id}
+        held |= {id_: leaf for id_, leaf in pinned.items() if id_ not in matches.values()}
+        while True:
+            free = replace(found, leaves=tuple(x for x in found.leaves if ids[x.id] not in held))
+            automatic = _give_way(free, current, held.values(), self._refit)
+            if not (lost := pinned.keys() - held.keys() - {ids[x.id] for x in automatic}):
+                break
+            held |= {id_: pinned[id_] for id_ in lost}
+        return list(held.values()), [
+            replace(
+                leaf,
+                id=ids[leaf.id],
+                plant=self._plants[leaf.plant],
+                manual=False,
+                accepted=False,
+                renumbered=ids[leaf.id] in pinned and pinned[ids[leaf.id]].renumbered,
+            )
+            for leaf in automatic
+        ]
 
     def _name_plants(self, current: Frame, found: Frame, next_id: int) -> None:
         if new := [plant.id for plant in found.plants if plant.id not in self._plants]:
@@ -130,10 +179,57 @@ def _number(ids: dict[int, int], new: list[int], next_id: int) -> None:
     ids |= {key: next(unused) for key in new if key not in ids}
 
 
-def _give_way(found: Frame, current: Frame, refit: Refit | None) -> list[Leaf]:
-    """Return the leaves of `found`, without the pixels that a person set or rejected."""
-    manual = tuple(leaf for leaf in current.leaves if leaf.manual)
-    taken = Frame(current.shape, leaves=manual).labels() > 0
+def _with(current: Frame, plants: Iterable[Plant], leaves: Iterable[Leaf]) -> Frame:
+    return replace(
+        current,
+        plants=tuple(sorted(plants, key=lambda plant: plant.id)),
+        leaves=tuple(sorted(leaves, key=lambda leaf: leaf.id)),
+    )
+
+
+def _is_pinned(leaf: Leaf, frame: Frame) -> bool:
+    """Return whether a person relies on this leaf having this id."""
+    return leaf.renumbered or any(x[:2] == (Target.LEAF, leaf.id) for x in frame.exclusions)
+
+
+def _without_deleted_plants(found: Frame, current: Frame) -> Frame:
+    if not current.deleted_centres:
+        return found
+    deleted = (Plant(-n, centre) for n, centre in enumerate(current.deleted_centres, 1))
+    # A centre that she has placed there since outranks the deletion.
+    living = _same_plants(current, found)
+    others = _with(
+        found,
+        (plant for plant in found.plants if plant.id not in living),
+        (leaf for leaf in found.leaves if leaf.plant not in living),
+    )
+    gone = _same_plants(Frame(current.shape, tuple(deleted)), others)
+    return _with(
+        found,
+        (plant for plant in found.plants if plant.id not in gone),
+        (leaf for leaf in found.leaves if leaf.plant not in gone),
+    )
+
+
+def _in_her_order(automatic: list[Leaf], current: Frame) -> list[Leaf]:
+    """Keep each leaf above or below those of hers that it was. A new one lies below them."""
+    hers = [leaf for leaf in current.leaves if leaf.is_fixed]
+    before, ordered = {leaf.id: leaf.depth for leaf in current.leaves}, []
+    for leaf in automatic:
+        depths = np.array([other.depth for other in hers if other.plant == leaf.plant])
+        if len(depths):
+            old = before.get(leaf.id, depths.min() - 1)
+            if (np.sign(depths - old) != np.sign(depths - leaf.depth)).any():
+                leaf = replace(leaf, depth=float(old))
+        ordered.append(leaf)
+    return ordered
+
+
+def _give_way(
+    found: Frame, current: Frame, held: Collection[Leaf], refit: Refit | None
+) -> list[Leaf]:
+    """Return the leaves of `found`, without the pixels that are `held` or were rejected."""
+    taken = Frame(current.shape, leaves=tuple(held)).labels() > 0
     taken[current.rejected.slices] |= current.rejected.mask
     centres = {plant.id: plant.centre for plant in found.plants}
     automatic = []
@@ -166,13 +262,14 @@ def _remainder(pixels: Region, taken: np.ndarray) -> Region:
 
 
 def _merge_plants(
-    current: Frame, found: Frame, automatic: list[Leaf], next_id: int
+    current: Frame, found: Frame, held: list[Leaf], automatic: list[Leaf], next_id: int
 ) -> tuple[list[Plant], dict[int, int]]:
     """Return the merged plants, and the id that each plant of `found` now has."""
     same = _same_plants(current, found)
     emptied = {leaf.plant for leaf in found.leaves} - {leaf.plant for leaf in automatic}
-    with_manual_leaves = {leaf.plant for leaf in current.leaves if leaf.manual}
-    plants = {p.id: p for p in current.plants if p.manual or p.id in with_manual_leaves}
+    needed = {leaf.plant for leaf in held}
+    needed |= {each.id for each in current.exclusions if each.target is Target.PLANT}
+    plants = {p.id: p for p in current.plants if p.manual or p.id in needed}
     ids, unused = {}, count(next_id)
     for plant in found.plants:
         if plant.id in emptied and plant.id not in same:

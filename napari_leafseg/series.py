@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -86,12 +87,12 @@ def track_files(
     return report
 
 
-def frame_range(count: int, first: int = 0, last: int | None = None) -> range:
-    """Return frames `first` to `last`, both included, of a sequence of `count`."""
-    last = count - 1 if last is None else last
-    if not 0 <= first <= last < count:
+def frame_range(length: int, first: int = 0, last: int | None = None) -> range:
+    """Return frames `first` to `last`, both included, of a sequence of `length`."""
+    last = length - 1 if last is None else last
+    if not 0 <= first <= last < length:
         raise LeafsegError(
-            f"There are no frames {first} to {last}: they run from 0 to {count - 1}."
+            f"There are no frames {first} to {last}: they run from 0 to {length - 1}."
         )
     return range(first, last + 1)
 
@@ -115,6 +116,7 @@ def track_series(
 
     `start` has the leaves of the first of them, whose ids are kept. Without it the run goes on from
     the leaves that the project has there or just before, except from an uncorrected frame 0.
+    `frames` may run backwards from a `start`.
     `on_frame` gets each saved frame; it and `progress` may raise `Cancelled`. Each is saved inside
     `saving(entry)`. Once `stopped()`, no more frames are read, and those that were are finished.
     `settings` are only recorded. Returns a sentence for each frame that could not be used.
@@ -134,7 +136,7 @@ def track_series(
     flaws: deque[str] = deque()  # one for each image that the tracker has yet to answer
 
     def images() -> Iterator[np.ndarray | None]:
-        for index in range(begin, frames.stop):
+        for index in range(begin, frames.stop, frames.step):
             if stopped():
                 return
             image = None
@@ -151,7 +153,7 @@ def track_series(
     references = [region.carried(base) for region in measuring.references]
     progress(0.0)
     results = track(images(), model, method=method, start=start, references=references)
-    for index, result in enumerate(results, begin):
+    for index, result in zip(count(begin, frames.step), results):
         flaw, entry = flaws.popleft(), entries[index]
         if index not in frames:
             continue
@@ -161,12 +163,15 @@ def track_series(
             if found.shape != current.shape and has_corrections(current):
                 failures.append(f"{entry.name} has another size than when it was corrected.")
                 continue
-            later = (project.read_frame(e.id) for e in entries[index + 1 : index + 1 + LOOK_AHEAD])
+            ahead = entries[index :: frames.step][1 : 1 + LOOK_AHEAD]
+            later = (project.read_frame(each.id) for each in ahead)
             frame = merger.merge(current, found, project.next_ids(entry.id), later)
             transform = None if flaw or result.transform is None else result.transform @ base
+            if frames.step < 0 and entry.state is State.SEGMENTED:
+                transform = entry.matrix  # Or the references would drift off the first frame's.
             project.write_tracked(entry.id, Tracked(frame, transform, flaw or result.note), run)
         on_frame(project.entry(entry.id), frame)
-        progress((index + 1 - frames.start) / len(frames))
+        progress((frames.index(index) + 1) / len(frames))
     return failures
 
 

@@ -34,8 +34,9 @@ class ListedFile:
     root: Path | None
 
     def load(self, session: Session) -> tuple[Reading, Picture]:
-        reading = Reader().read(Source(self.name, self.path), Thermal())
         places = places_for_file(self.path, self.root)
+        thermal = session.saved_thermal(self.path, places)
+        reading = Reader().read(Source(self.name, self.path), thermal)
         return reading, Picture(self.name, reading.image.shape[:2], places, self.path)
 
     def as_time_lapse(self) -> "ListedFrames | None":
@@ -77,16 +78,17 @@ class ListedEntry:
     name: str
     entry: Entry
     project: Path
-    thermal: Thermal
 
     def load(self, session: Session) -> tuple[Reading, Picture]:
         content: Path | np.ndarray
+        with session.reading(self.project) as store:
+            thermal = store.series(self.entry.series_id).thermal
         if self.entry.path:
             content = self.entry.path
-            reading = Reader().read(Source(self.name, content), self.thermal)
+            reading = Reader().read(Source(self.name, content), thermal)
         else:
             content = session.project(self.project).store.stored_values(self.entry)
-            reading = interpret(content, None, self.thermal, self.name)
+            reading = interpret(content, None, thermal, self.name)
         return reading, Picture(self.name, reading.image.shape[:2], (self.project,), content)
 
 
@@ -173,7 +175,5 @@ def _entries(path: Path) -> list[ListedSeries | ListedEntry]:
                 files = frozenset(entry.path for entry in entries)
                 series.append(ListedSeries(entries[0].series, entries[0], path, files))
             else:
-                stills += [
-                    ListedEntry(entry.name, entry, path, settings.thermal) for entry in entries
-                ]
+                stills += [ListedEntry(entry.name, entry, path) for entry in entries]
     return [*series, *stills]

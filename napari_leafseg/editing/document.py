@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce, wraps
+from functools import cached_property, partial, reduce, wraps
 from itertools import count
 from operator import or_
 from pathlib import Path
@@ -17,12 +17,15 @@ from napari_leafseg.editing.painting import paint
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.plants import delete_plants, place_centre
 from napari_leafseg.geometry import Region
-from napari_leafseg.io.entries import Entry, Run, State
+from napari_leafseg.io.entries import Entry, Excerpt, Run, Series, State
 from napari_leafseg.io.intake import add_array, add_image
 from napari_leafseg.io.project import Project
-from napari_leafseg.leaves import Frame
+from napari_leafseg.io.summaries import Summaries
+from napari_leafseg.io.units import Thermal
+from napari_leafseg.leaves import Excluded, Frame
 from napari_leafseg.merging import NextIds
 from napari_leafseg.model import Model
+from napari_leafseg.traits.temperatures import Measuring
 
 MAX_SKIPPED_IDS = 1000
 """A painted id further ahead than this is replaced, so that one stroke cannot use up the ids."""
@@ -36,6 +39,10 @@ class OpenProject:
     store: Project
     history: History = field(default_factory=History)
 
+    @cached_property
+    def summaries(self) -> Summaries:
+        return Summaries(self.store)
+
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
@@ -47,9 +54,9 @@ class Snapshot:
     """Whether the image file changed after these leaves were found."""
 
     @classmethod
-    def saved(cls, store: Project, entry: Entry) -> "Snapshot":
-        frame = store.read_frame(entry.id)
-        stale = entry.state is State.STALE and bool(frame.leaves)
+    def saved(cls, store: Project, entry: Entry, like: Frame | None = None) -> "Snapshot":
+        frame = store.read_frame(entry.id, like)
+        stale = entry.state is State.STALE and bool(frame.leaves or frame.image_changed)
         return cls(frame, entry.run if entry.state is State.SEGMENTED or stale else None, stale)
 
 
@@ -86,6 +93,19 @@ class Document:
     @property
     def frame(self) -> Frame:
         return self.snapshot.frame
+
+    @property
+    def excluded(self) -> Excluded:
+        """What is left out of the measures here, and why."""
+        return Excluded.at(0, {0: self.frame.exclusions})
+
+    @property
+    def thermal(self) -> Thermal:
+        return self._series().thermal if self.project else Thermal()
+
+    @property
+    def measuring(self) -> Measuring:
+        return self._series().measuring if self.project else Measuring()
 
     @property
     def history(self) -> History:
@@ -175,6 +195,39 @@ class Document:
         self.commit("centre change", replace(self.snapshot, frame=frame))
 
     @_in_turn
+    def rewrite(
+        self,
+        name: str,
+        leaf_ids: Collection[int],
+        change: Callable[[Excerpt], Excerpt],
+        frames: range | None = None,
+    ) -> None:
+        """Change some leaves here, or in `frames` of the time-lapse, as one edit."""
+        store = self.attach()
+        with store.transaction():
+            before = [store.excerpt(frame_id, leaf_ids) for frame_id in self._frame_ids(frames)]
+        steps = [(old, new) for old in before if (new := change(old)) != old]
+        if steps:
+            back = [(new, old) for old, new in steps]
+            save = partial(self._save_excerpts, steps), partial(self._save_excerpts, back)
+            self._do(Edit(name, self.subject, *save, self.position))
+        self._tell()
+
+    @_in_turn
+    def configure(self, thermal: Thermal, measuring: Measuring) -> None:
+        """Change how a still's temperatures are read and measured, as one edit.
+
+        A unit that the image cannot have is refused. Load the image again to see the change.
+        """
+        store, old = self.attach(), self._series()
+        store.read(store.entry(self.frame_id), replace(old, thermal=thermal, measuring=measuring))
+        update = partial(store.update_series, old.id)
+        apply = partial(update, thermal=thermal, measuring=measuring)
+        revert = partial(update, thermal=old.thermal, measuring=old.measuring)
+        self._do(Edit("change of settings", self.subject, apply, revert))
+        self._tell()
+
+    @_in_turn
     def commit(self, name: str, after: Snapshot) -> None:
         """Save `after` as the next step of the history."""
         save = partial(self._save, after), partial(self._save, self.snapshot)
@@ -196,20 +249,39 @@ class Document:
 
     def _correct(self, name: str, frame: Frame) -> None:
         """Commit a person's edit of leaves. What she took off them, no run may bring back."""
-        old, new = set(self.frame.leaves), set(frame.leaves)
-        rejected = reduce(or_, (leaf.pixels for leaf in old - new), frame.rejected)
-        for leaf in new - old:
-            rejected -= leaf.pixels
+        old, new = ({leaf.pixels for leaf in each.leaves} for each in (self.frame, frame))
+        rejected = reduce(or_, old - new, frame.rejected)
+        for pixels in new - old:
+            rejected -= pixels
         self.commit(name, replace(self.snapshot, frame=replace(frame, rejected=rejected)))
 
     def _save(self, snapshot: Snapshot) -> None:
         store = self.attach()
         with store.transaction():
             store.write_frame(self.frame_id, snapshot.frame, snapshot.run)
-            # An image that was never segmented must not be exported as an empty pot.
-            if snapshot.stale or not (snapshot.run or snapshot.frame.leaves):
+            if snapshot.stale:
                 store.mark_stale(self.frame_id)
+            elif not (snapshot.run or snapshot.frame.leaves or snapshot.frame.checked):
+                store.mark_new(self.frame_id)  # Or it would be exported as an empty pot.
         self.snapshot = snapshot
+
+    def _series(self) -> Series:
+        store = self.attach()
+        return store.series(store.entry(self.frame_id).series_id)
+
+    def _frame_ids(self, frames: range | None) -> list[int]:
+        return [self.frame_id]
+
+    def _save_excerpts(self, steps: list[tuple[Excerpt, Excerpt]]) -> None:
+        store = self.attach()
+        with store.transaction():
+            for old, new in steps:
+                store.replace_excerpt(old, new)
+        self._read_again({old.frame_id for old, _ in steps})
+
+    def _read_again(self, frame_ids: set[int]) -> None:
+        frame = self.attach().read_frame(self.frame_id, like=self.frame)
+        self.snapshot = replace(self.snapshot, frame=frame)
 
     def _tell(self) -> None:
         for listener in list(self.listeners):

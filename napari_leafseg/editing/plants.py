@@ -29,7 +29,7 @@ def delete_plants(frame: Frame, plant_ids: Collection[int]) -> Frame:
     for leaf in frame.leaves:
         if leaf.plant not in plant_ids:
             leaves.append(leaf)
-        elif leaf.manual:
+        elif leaf.is_fixed:
             length = np.hypot(*np.ptp(leaf.outline, axis=0))
             near = [plant for plant in plants if _distance(plant, leaf.pixels) <= length]
             if not near:
@@ -38,7 +38,8 @@ def delete_plants(frame: Frame, plant_ids: Collection[int]) -> Frame:
                     "Move the centre, or delete those leaves first."
                 )
             leaves.append(replace(leaf, plant=nearest_plant(near, leaf.pixels).id))
-    return replace(frame, plants=tuple(plants), leaves=tuple(leaves))
+    deleted = frame.deleted_centres + tuple(x.centre for x in frame.plants if x.id in plant_ids)
+    return replace(frame, plants=tuple(plants), leaves=tuple(leaves), deleted_centres=deleted)
 
 
 def with_a_plant(frame: Frame, pixels: Region, plant_id: int) -> Frame:

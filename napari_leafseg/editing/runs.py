@@ -34,6 +34,14 @@ def frame_to_start(start: Start, shape: tuple[int, int], model: Model) -> Frame:
     return start if isinstance(start, Frame) else frame_from_labels(start, model)
 
 
+def _refuse_checked(document: Document) -> None:
+    if document.frame.checked:
+        raise LeafsegError(
+            f"{document.picture.name} is marked as checked, so its leaves stay as they are. "
+            "Take that mark off to find them again."
+        )
+
+
 class Segmentation:
     """Call `find`, then `finish` with what it returned. The document may be edited in between."""
 
@@ -49,6 +57,7 @@ class Segmentation:
         outlines: Sequence[np.ndarray] = (),
     ) -> None:
         self._document, self._image, self._model, self._method = document, image, model, method
+        _refuse_checked(document)
         self._start = document.frame
         self.hints = Hints(mask, steering_centres(document.frame), tuple(outlines))
 
@@ -71,6 +80,7 @@ class Segmentation:
         document, model = self._document, self._model
         next_ids = document.next_ids()
         current = document.frame
+        _refuse_checked(document)
         then, now = set(self._start.plants), set(current.plants)
         if then - now or any(plant.manual for plant in now - then):
             raise LeafsegError("The centres changed during the run. Press Segment again.")

@@ -1,6 +1,7 @@
 """The projects that one window has open, and the documents of their images."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import RLock
@@ -10,9 +11,10 @@ from napari_leafseg.editing.document import Document, OpenProject
 from napari_leafseg.editing.places import Picture, existing_place
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import ProjectInUse
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.files import array_hash, file_hash
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.files import array_hash, recent_file_hash
+from napari_leafseg.io.project import Project, stored_path
+from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.upkeep import update_tables
 
 
 @dataclass(eq=False)
@@ -30,16 +32,26 @@ class Session:
         """
         file = picture.content.resolve() if isinstance(picture.content, Path) else None
         content = picture.content
-        digest = file_hash(content) if isinstance(content, Path) else array_hash(content)
-        place = existing_place(picture.places)
+        digest = recent_file_hash(content) if isinstance(content, Path) else array_hash(content)
         key = picture.places[0], file, digest
-        if document := self._documents.get(key):
+        with self._turn:  # The next image is prepared off the UI thread.
+            if document := self._documents.get(key):
+                return document
+            document = Document(picture, lambda: self.project_at(picture.places))
+            place = existing_place(picture.places)
+            if place and _knows(self.project(place).store, file, digest):
+                document.attach()
+            self._documents[key] = document
             return document
-        document = Document(picture, lambda: self.project_at(picture.places))
-        if place and _knows(self.project(place).store.entries(), file, digest):
-            document.attach()
-        self._documents[key] = document
-        return document
+
+    def saved_thermal(self, file: Path, places: tuple[Path, ...]) -> Thermal:
+        """Return how a still's temperatures are read: as was saved for it, or else by default."""
+        if place := existing_place(places):
+            with suppress(LeafsegError), self.reading(place) as store:
+                path = stored_path(file.resolve(), store.path.parent)
+                for entry in store.entries_where("path = ? AND NOT is_sequence", path):
+                    return store.series(entry.series_id).thermal
+        return Thermal()
 
     def project(self, path: Path, *, create: bool = False) -> OpenProject:
         path = path.resolve()
@@ -48,15 +60,38 @@ class Session:
                 self._projects[path] = OpenProject(Project(path, create=create))
             return self._projects[path]
 
-    def close(self, keep: Collection[Path] = ()) -> None:
-        """Close the projects other than `keep`, so that other windows may use them."""
+    @property
+    def projects(self) -> list[OpenProject]:
+        return list(self._projects.values())
+
+    @contextmanager
+    def reading(self, path: Path) -> Iterator[Project]:
+        """Yield a project to read, without taking it from another window."""
+        if project := self._projects.get(path.resolve()):
+            yield project.store
+        else:
+            with Project(path, read_only=True) as store:
+                yield store
+
+    def close(self, keep: Collection[Path] = ()) -> list[str]:
+        """Close the projects other than `keep`, so that other windows may use them.
+
+        Tables that lag are rewritten first. Returns what the user should be told about that.
+        """
+        messages = []
         for path in [path for path in list(self._projects) if path not in keep]:
             project = self._projects.pop(path)
-            project.store.close()
+            try:
+                messages += update_tables(project.store)
+            except LeafsegError as error:
+                messages.append(f"{error} Your corrections are saved in {path}.")
+            finally:
+                project.store.close()
             for key, document in list(self._documents.items()):
                 if document.project is project:
                     del self._documents[key]
                     document.project = None
+        return messages
 
     def project_at(self, places: tuple[Path, ...]) -> OpenProject:
         """Return the project that is at one of `places`, or make one at the first that can be."""
@@ -70,5 +105,6 @@ class Session:
             return self.project_at(places[1:])
 
 
-def _knows(entries: Iterable[Entry], file: Path | None, digest: str) -> bool:
-    return any(entry.hash == digest or (file and entry.path == file) for entry in entries)
+def _knows(store: Project, file: Path | None, digest: str) -> bool:
+    path = file and stored_path(file, store.path.parent)
+    return bool(store.entries_where("hash = ? OR path = ?", digest, path))

@@ -1,6 +1,6 @@
 """An open time-lapse: a document for each frame, and one history for them all."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -20,7 +20,8 @@ from napari_leafseg.io.intake import add_sequence
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.sequences import FrameSequence
 from napari_leafseg.io.units import Reading, Thermal, Unit
-from napari_leafseg.leaves import Frame
+from napari_leafseg.leaves import Excluded, Exclusion, Frame
+from napari_leafseg.merging import has_corrections
 from napari_leafseg.traits.temperatures import Measuring
 
 
@@ -33,6 +34,8 @@ class TimeLapse:
         """None until there is something to save."""
         self.series_id = 0
         self.entries: list[Entry] = []
+        self.exclusions: dict[int, tuple[Exclusion, ...]] = {}
+        """By the position where they were set."""
         self.history = History()
         self.turn = RLock()
         self.revision = 0
@@ -152,13 +155,29 @@ class TimeLapse:
             before = self.attach().store.record(entry.id)
             yield
             self._overwritten[entry.position] = before
-            self._reload([entry.position])
+            self.reload([entry.position])
 
     def note_change(self, position: int) -> None:
         with self.turn:
             self.entries[position] = self.attach().store.entry(self.entries[position].id)
-            self.revision += 1
-            self._revisions[position] = self.revision
+            self._note_leaves([position])
+
+    def reload(self, positions: list[int], only_leaves: bool = False) -> None:
+        """Take in what was written to these frames past their documents."""
+        store = self.attach().store
+        for position in positions:
+            if not only_leaves:
+                self.entries[position] = store.entry(self.entries[position].id)
+            if document := self._documents.get(position):
+                document.reload()
+        self._note_leaves(positions)
+
+    def _note_leaves(self, positions: list[int]) -> None:
+        self.revision += 1
+        self._revisions[positions] = self.revision
+        before, self.exclusions = self.exclusions, self.attach().store.exclusions(self.series_id)
+        if before != self.exclusions:
+            self._revisions[min(positions) :] = self.revision
 
     def changed_since(self, revision: int) -> tuple[set[int], int]:
         """Return the frames whose measures have changed since `revision`, and the present one."""
@@ -183,6 +202,7 @@ class TimeLapse:
             if self.entries and [x.id for x in entries] != [x.id for x in self.entries]:
                 self.history = History()  # Its edits name their frames by position.
             self.footage, self.series_id, self.entries = footage, series_id, entries
+            self.exclusions = project.store.exclusions(series_id)
             self.measuring, self.project = project.store.series(series_id).measuring, project
             for document in list(self._documents.values()):
                 document.reload()
@@ -208,13 +228,7 @@ class TimeLapse:
                 for frame_id, record in records.items():
                     store.restore(frame_id, record)
             records.update(present)
-            self._reload([entry.position for entry in self.entries if entry.id in records])
-
-    def _reload(self, positions: Iterable[int]) -> None:
-        for position in positions:
-            self.note_change(position)
-            if document := self._documents.get(position):
-                document.reload()
+            self.reload([entry.position for entry in self.entries if entry.id in records])
 
 
 class FrameDocument(Document):
@@ -227,6 +241,10 @@ class FrameDocument(Document):
         super().__init__(Picture(name, size, lapse.footage.places, np.empty(0)), lapse.attach)
         self.lapse, self.position, self.turn = lapse, position, lapse.turn
         self.reload()
+
+    @property
+    def excluded(self) -> Excluded:
+        return Excluded.at(self.position, self.lapse.exclusions)
 
     @property
     def history(self) -> History:
@@ -252,13 +270,24 @@ class FrameDocument(Document):
     def reload(self) -> None:
         if project := self.lapse.project:
             entry = self.lapse.entries[self.position]
-            snapshot = Snapshot.saved(project.store, entry)
-            if not (snapshot.frame.plants or snapshot.frame.rejected.area):
+            snapshot = Snapshot.saved(project.store, entry, like=self.frame)
+            if not (snapshot.frame.plants or has_corrections(snapshot.frame)):
                 snapshot = replace(snapshot, frame=Frame(self.picture.shape))  # Sizes may differ.
             self.snapshot, self.project, self.frame_id = snapshot, project, entry.id
 
     def _do(self, edit: Edit) -> None:
         self.lapse.do(edit)
+
+    def _frame_ids(self, frames: range | None) -> list[int]:
+        if frames is None or list(frames) == [self.position]:
+            return [self.frame_id]
+        if self.lapse.running:
+            raise LeafsegError("To change several frames, wait until tracking has ended.")
+        return [entry.id for entry in self.lapse.entries[frames.start : frames.stop]]
+
+    def _read_again(self, frame_ids: set[int]) -> None:
+        positions = [entry.position for entry in self.lapse.entries if entry.id in frame_ids]
+        self.lapse.reload(positions, only_leaves=True)
 
     def _save(self, snapshot: Snapshot) -> None:
         super()._save(snapshot)

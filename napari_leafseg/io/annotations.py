@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import State
+from napari_leafseg.geometry import Region
+from napari_leafseg.io.entries import Entry, State
 from napari_leafseg.io.images import PROJECT_NAME, ImageFile, read_image, read_labels
 from napari_leafseg.io.matching import match_by_stem, pictures_below
 from napari_leafseg.io.project import Project
-from napari_leafseg.leaves import Annotation, Frame
-from napari_leafseg.merging import has_corrections
+from napari_leafseg.leaves import Annotation, Excluded, Frame
 
 
 def read_dataset(path: Path, *, with_images: bool = True) -> list[Annotation]:
     """Return the annotations of a folder or a project.
 
     A folder has `images/` and `labels/` with shared stems, or CVPPP's `x_rgb` and `x_label`, or
-    label images alone. Of a project, the plants that a person corrected are taken, or all of them
-    if none was.
+    label images alone. Of a project, the checked images and the plants that a person corrected are
+    taken, or all plants if there are neither. What is excluded never is.
     """
     if path.is_dir() and (path / PROJECT_NAME).exists() and not (path / "images").is_dir():
         path = path / PROJECT_NAME
@@ -91,21 +91,59 @@ def _read_project(path: Path, with_images: bool) -> list[Annotation]:
         frames = [
             (entry, frame)
             for entry in project.entries()
-            if entry.state is State.SEGMENTED and (frame := project.read_frame(entry.id)).leaves
+            if entry.state is State.SEGMENTED and (frame := _included(project, entry)).leaves
         ]
-        corrected = [(e, _corrected_plants(f)) for e, f in frames if has_corrections(f)]
+        hers = [
+            (entry, _corrected_plants(frame))
+            for entry, frame in frames
+            if frame.checked
+            or frame.rejected.area
+            or any(x.manual for x in frame.leaves)
+            or any(x.manual for x in frame.plants)
+        ]
         return [
-            annotation_of(entry.name, frame, project.read_image(entry.id) if with_images else None)
-            for entry, frame in corrected or frames
+            annotation_of(
+                example_name(entry), frame, project.read_image(entry.id) if with_images else None
+            )
+            for entry, frame in hers or frames
         ]
 
 
 def read_corrections(project: Project, frame_id: int) -> Annotation:
     """Return the plants of one frame that a person corrected."""
-    frame = _corrected_plants(project.read_frame(frame_id))
-    return annotation_of(project.entry(frame_id).name, frame, project.read_image(frame_id))
+    entry = project.entry(frame_id)
+    frame = _corrected_plants(_included(project, entry))
+    return annotation_of(example_name(entry), frame, project.read_image(frame_id))
+
+
+def checked_entries(project: Project) -> list[Entry]:
+    """Return the checked frames that have leaves to learn from."""
+    entries = project.entries_where("checked AND state=? AND position >= 0", State.SEGMENTED)
+    return [entry for entry in entries if _included(project, entry).leaves]
+
+
+def read_checked(project: Project, entry: Entry) -> Annotation:
+    """Return a checked frame, in which all that is no leaf is known to be background."""
+    annotation = annotation_of(
+        example_name(entry), _included(project, entry), project.read(entry).image
+    )
+    ground = Region.from_mask(project.read_frame(entry.id).labels() == 0)
+    return replace(annotation, background=ground)
+
+
+def example_name(entry: Entry) -> str:
+    """Return the name by which a model records that it learned from a frame."""
+    return entry.name if entry.page is None else f"{entry.name}, frame {entry.page}"
+
+
+def _included(project: Project, entry: Entry) -> Frame:
+    frame = project.read_frame(entry.id)
+    excluded = Excluded.at(entry.position, project.exclusions(entry.series_id))
+    return replace(frame, leaves=tuple(x for x in frame.leaves if not excluded.leaf(x.id, x.plant)))
 
 
 def _corrected_plants(frame: Frame) -> Frame:
     ids = {leaf.plant for leaf in frame.leaves if leaf.manual}
-    return replace(frame, leaves=tuple(x for x in frame.leaves if x.plant in ids)) if ids else frame
+    if frame.checked or not ids:
+        return frame
+    return replace(frame, leaves=tuple(x for x in frame.leaves if x.plant in ids))

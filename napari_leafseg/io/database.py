@@ -1,5 +1,6 @@
 """The SQLite connection under a project: its format check, its lock and its transactions."""
 
+import errno
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -12,6 +13,14 @@ from filelock import FileLock, Timeout
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import replacing
 from napari_leafseg.io.schema import APPLICATION_ID, SCHEMA, VERSION
+
+_FULL = "the disk is full. Your earlier work is safe. Free some space, and do this step again."
+_READ_ONLY = (
+    "it or its folder is read-only. Your earlier work is safe. "
+    "Get the right to write there, or copy the folder to where you have it."
+)
+_SQLITE_ADVICE = {sqlite3.SQLITE_FULL: _FULL, sqlite3.SQLITE_READONLY: _READ_ONLY}
+_SYSTEM_ADVICE = {errno.ENOSPC: _FULL, errno.EACCES: _READ_ONLY, errno.EROFS: _READ_ONLY}
 
 
 class ProjectInUse(LeafsegError):
@@ -71,7 +80,8 @@ class Database:
         try:
             yield
         except sqlite3.OperationalError as error:
-            raise LeafsegError(f"Cannot use the project {self.path}: {error}.") from error
+            cause = error.sqlite_errorcode & 0xFF
+            raise self._refusal(str(error), _SQLITE_ADVICE.get(cause)) from error
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except (sqlite3.DatabaseError, zlib.error) as error:
@@ -79,7 +89,12 @@ class Database:
                 f"The project {self.path} is damaged. Restore it from a copy."
             ) from error
         except OSError as error:
-            raise LeafsegError(f"Cannot use the project {self.path}: {error.strerror}.") from error
+            raise self._refusal(error.strerror, _SYSTEM_ADVICE.get(error.errno or 0)) from error
+
+    def _refusal(self, cause: str | None, advice: str | None) -> LeafsegError:
+        if advice:
+            return LeafsegError(f"Cannot save in the project {self.path}: {advice}")
+        return LeafsegError(f"Cannot use the project {self.path}: {cause}.")
 
 
 def lock_file(path: Path) -> Path:

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from napari_leafseg.io.schema import LeafRow
 from napari_leafseg.io.units import Thermal
+from napari_leafseg.leaves import Exclusion
 from napari_leafseg.traits.temperatures import Measuring
 
 
@@ -72,3 +74,12 @@ class Record:
     frame: tuple
     plants: list[tuple]
     leaves: list[tuple]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some leaves of one frame, packed, and the exclusions that were set in it."""
+
+    frame_id: int
+    leaves: tuple[LeafRow, ...]
+    exclusions: tuple[Exclusion, ...]

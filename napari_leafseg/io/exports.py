@@ -24,8 +24,9 @@ from napari_leafseg.io.overlays import SIDE_IN_SEQUENCES, SIDE_PER_PLANT, draw_o
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.rows import FrameRows, SeriesRows
 from napari_leafseg.io.settings import pack_measuring, pack_thermal
+from napari_leafseg.io.stamps import frame_stamps, project_stamp
 from napari_leafseg.io.tables import Table
-from napari_leafseg.io.units import FLAWS, Reading
+from napari_leafseg.io.units import FLAWS, Reading, Unit
 from napari_leafseg.merging import has_corrections
 from napari_leafseg.progress import Progress, silent
 from napari_leafseg.traits.tables import LEAF_COLUMNS, PLANT_COLUMNS
@@ -36,10 +37,13 @@ OUTPUTS = (*PICTURE_FOLDERS, *TABLES, "run.json")
 _UNSAFE_IN_NAMES = re.compile(r'[<>:"\\|?*\x00-\x1f]|^\.*$')
 
 
-def export_project(project: Project, out_dir: Path, progress: Progress = silent) -> list[str]:
+def export_project(
+    project: Project, out_dir: Path, progress: Progress = silent, *, only_changes: bool = False
+) -> list[str]:
     """Write every segmented frame into `out_dir`, and remove what an earlier export left over.
 
-    Returns a message for each image that is stale or can no longer be read.
+    With `only_changes`, the labels and overlays of frames that did not change since the last export
+    are left as they are. Returns a message for each image that is stale or can no longer be read.
     """
     earlier = earlier_run(out_dir)
     copy = out_dir / PROJECT_NAME
@@ -48,19 +52,25 @@ def export_project(project: Project, out_dir: Path, progress: Progress = silent)
         raise LeafsegError(
             f"{copy} may hold other work, so it was not replaced. Export to another folder."
         )
-    everything = project.entries()
+    with project.transaction():  # An edit that is made from here on leaves the export out of date.
+        everything, stamps, stamp = project.entries(), frame_stamps(project), project_stamp(project)
     entries = _exported(project, everything)
     stale = dict.fromkeys(entry.name for entry in everything if entry.state is State.STALE)
     problems = [f"{name} is left out of the results until it is segmented again." for name in stale]
     names = _output_names(entries)
     listed = {name for pair in names.values() for name in pair}
     owned = listed.union(earlier.get("files", ()))
-    record = _record(project, entries)
+    record, thermal = _record(project, entries), had_temperatures(earlier)
+    drawn = {names[entry.id][1]: stamps[entry.id] for entry in entries}
+    same = dict(drawn.items() & earlier.get("stamps", {}).items()) if only_changes else {}
     # Files are listed before they exist, so that the next run can tidy up after a killed one.
-    _write_json(out_dir, earlier | record | {"complete": False, "files": sorted(owned)})
+    _write_json(
+        out_dir, earlier | record | {"complete": False, "files": sorted(owned), "stamps": same}
+    )
     _remove(out_dir, owned - listed)
 
     record["series"], done = [], 0
+    known = {series["name"]: series for series in earlier.get("series", ()) if only_changes}
     with ExitStack() as spools:
         tables = [
             Table(spools.enter_context(TemporaryFile("w+", encoding="utf-8", dir=out_dir)), columns)
@@ -70,11 +80,17 @@ def export_project(project: Project, out_dir: Path, progress: Progress = silent)
             measured, frames, sample = SeriesRows(project, series_id), list(group), None
             for entry in frames:
                 progress(done / len(entries))
-                rows, (labels, overlay) = measured.of(entry), names[entry.id]
+                labels, overlay = names[entry.id]
+                is_done = overlay in same and all((out_dir / x).exists() for x in (labels, overlay))
+                unread = is_done and entry.series not in thermal  # Areas need no image.
+                rows = measured.of(entry, Reading(np.empty(0), Unit.NONE, "") if unread else None)
                 for table, part in zip(
                     tables, (rows.leaves, rows.plants, rows.references), strict=True
                 ):
                     table.add(part)
+                sample, done = sample or (None if unread else rows.reading), done + 1
+                if is_done:
+                    continue
                 if entry.page is None:
                     write_labels(out_dir / labels, [rows.frame.labels()], rows.frame.shape)
                 if rows.reading:
@@ -86,12 +102,12 @@ def export_project(project: Project, out_dir: Path, progress: Progress = silent)
                         problems.append(
                             f"{entry.name} has no overlay or temperatures. {rows.problem}"
                         )
-                sample, done = sample or rows.reading, done + 1
             if frames[0].page is not None:
                 every, shape = project.series_entries(series_id), frames[0].shape
                 pages = _label_pages(project, every, shape)
                 write_labels(out_dir / names[frames[0].id][0], pages, (len(every), *shape))
-            record["series"].append(_series_record(measured.series, sample))
+            series = _series_record(measured.series, sample)
+            record["series"].append(series if sample else known.get(series["name"], series))
         for name, table in zip(TABLES, tables, strict=True):
             if name == "references.csv" and table.is_empty:
                 _unlink(out_dir / name)
@@ -101,7 +117,8 @@ def export_project(project: Project, out_dir: Path, progress: Progress = silent)
         with writer_lock(copy):
             project.copy_to(copy)
             record["project_copy"] = file_hash(copy)
-    _write_json(out_dir, record | {"complete": True, "files": sorted(listed)})
+    record |= {"complete": True, "files": sorted(listed), "stamp": stamp, "stamps": drawn}
+    _write_json(out_dir, record)
     progress(1.0)
     return list(dict.fromkeys(problems))
 
@@ -121,6 +138,11 @@ def earlier_run(out_dir: Path) -> dict[str, Any]:
                 "Choose another folder for the results."
             )
     return {}
+
+
+def had_temperatures(record: dict[str, Any]) -> set[str]:
+    """Return the series of a `run.json` that have temperatures, or that could not be read."""
+    return {series["name"] for series in record.get("series", ()) if series["unit"] != Unit.NONE}
 
 
 def find_inputs(paths: list[Path], out_dir: Path, others: list[Path]) -> list[ImageFile]:

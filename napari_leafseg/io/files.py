@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryFile
 from uuid import uuid4
@@ -19,6 +20,20 @@ def file_hash(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise LeafsegError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def recent_file_hash(path: Path) -> str:
+    """Like `file_hash`, but a file is not read again while its size and times are the same."""
+    try:
+        status = path.stat()
+    except OSError:
+        return file_hash(path)  # which says what is wrong
+    return _hash_in_state(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(256)
+def _hash_in_state(path: Path, *state: int) -> str:
+    return file_hash(path)
 
 
 def array_hash(array: np.ndarray) -> str:

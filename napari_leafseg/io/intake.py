@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
@@ -14,7 +15,7 @@ from napari_leafseg.io.entries import Entry, State
 from napari_leafseg.io.files import array_hash, file_hash
 from napari_leafseg.io.project import Project, stored_path
 from napari_leafseg.io.sequences import FrameSequence
-from napari_leafseg.leaves import Frame
+from napari_leafseg.leaves import Exclusion, Frame
 from napari_leafseg.merging import has_corrections
 
 
@@ -41,6 +42,7 @@ def add_sequence(project: Project, sequence: FrameSequence) -> int:
         series = _series_with(project, {image for image, _ in wanted}, sequence.name)
         query = "SELECT image, page, id FROM frames WHERE series=?"
         known = {(image, page): id_ for image, page, id_ in db.execute(query, (series,))}
+        _hand_on_exclusions(project, series, {known[key] for key in known.keys() - set(wanted)})
         db.execute("UPDATE frames SET position=-id WHERE series=?", (series,))
         for position, (key, source) in enumerate(zip(wanted, sequence.sources, strict=True)):
             if frame_id := known.pop(key, None):
@@ -87,15 +89,15 @@ def add_image(
         if not known:
             return _add(project, _new_image(project, name, stored, digest, None), size, time)
         entry = min(known, key=lambda entry: entry.name != name)
-        if entry.shape != size and entry.state is State.NEW:
-            db.execute("UPDATE frames SET height=?, width=? WHERE id=?", (*size, entry.id))
-        elif entry.shape != size:
+        if entry.shape != size:
             if has_corrections(project.read_frame(entry.id)):
                 raise LeafsegError(
                     f"{path} has another size than when it was corrected. "
                     "Put the earlier file back, or give this one another name."
                 )
             project.write_frame(entry.id, Frame(size))
+            if entry.state is State.NEW:
+                project.mark_new(entry.id)
         if entry.hash != digest:
             _file_row(project, path, name, digest)
         if time:
@@ -146,8 +148,8 @@ def _file_row(project: Project, path: Path, name: str, digest: str) -> int:
         if row := db.execute("SELECT id, hash FROM images WHERE path=?", (stored,)).fetchone():
             if digest and row[1] != digest:
                 db.execute("UPDATE images SET hash=? WHERE id=?", (digest, row[0]))
-                query = "UPDATE frames SET state=? WHERE image=? AND state=?"
-                db.execute(query, (State.STALE, row[0], State.SEGMENTED))
+                for entry in project.entries_where("image=? AND state!=?", row[0], State.NEW):
+                    _flag_change(project, entry.id)
             return row[0]
         query = "SELECT id, path, name FROM images WHERE hash=? AND path NOT NULL"
         twins = sorted(db.execute(query, (digest,)), key=lambda twin: twin[2] != name)
@@ -157,6 +159,28 @@ def _file_row(project: Project, path: Path, name: str, digest: str) -> int:
                 db.execute(query, (stored, _free_name(project, name, own), image))
                 return image
         return _new_image(project, name, stored, digest, None)
+
+
+def _flag_change(project: Project, frame_id: int) -> None:
+    """Keep all that a person set in an image whose content changed, but ask for a new check."""
+    frame = project.read_frame(frame_id)
+    if has_corrections(frame):
+        leaves = tuple(replace(x, accepted=True) if frame.checked else x for x in frame.leaves)
+        flagged = replace(frame, leaves=leaves, checked=False, image_changed=True)
+        project.write_frame(frame_id, flagged)
+    project.mark_stale(frame_id)
+
+
+def _hand_on_exclusions(project: Project, series: int, leaving: set[int]) -> None:
+    """What a frame excluded onwards stays excluded when that frame leaves its sequence."""
+    exclusions, handed = project.exclusions(series), list[Exclusion]()
+    for entry in project.series_entries(series) if leaving and exclusions else ():
+        own = exclusions.get(entry.position, ())
+        if entry.id in leaving:
+            handed += [each for each in own if each.onwards]
+        elif handed:
+            project.write_exclusions(entry.id, [*handed, *own])
+            handed = []
 
 
 def _array_row(project: Project, image: np.ndarray, name: str) -> int:

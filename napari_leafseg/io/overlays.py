@@ -55,7 +55,7 @@ def draw_overlay(
             depth = ndimage.distance_transform_cdt(np.pad(leaf.pixels.mask, 1))
             deepest = np.unravel_index(depth.argmax(), depth.shape)
             y, x = ((np.add(deepest, leaf.pixels.origin) - 0.5) * zoom).tolist()
-            text = f"{leaf.id}?" if leaf.status is Status.DOUBTFUL else str(leaf.id)
+            text = f"{leaf.id}?" if frame.status_of(leaf) is Status.DOUBTFUL else str(leaf.id)
             _write(picture, (x, y), text, tuple(leaf_colour(leaf.id).tolist()))
     return picture
 

@@ -4,28 +4,35 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakSet
 
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io import schema, settings
 from napari_leafseg.io.database import Database
-from napari_leafseg.io.entries import Entry, Record, Run, Series, State
+from napari_leafseg.io.entries import Entry, Excerpt, Record, Run, Series, State
 from napari_leafseg.io.files import file_hash, replacing
 from napari_leafseg.io.readings import Reader, Source
+from napari_leafseg.io.schema import LeafRow
 from napari_leafseg.io.units import Reading, Thermal, interpret
-from napari_leafseg.leaves import Frame, Leaf, Plant, Tracked
+from napari_leafseg.leaves import Exclusion, Frame, Leaf, Plant, Tracked
 from napari_leafseg.merging import NextIds, has_corrections
 from napari_leafseg.traits.temperatures import Measuring
 
 SUFFIX = ".leafseg"
 MAX_LEAF_ID = 0xFFFF
 
-_RECORDED = "height, width, state, model, settings, rejected, transform, note"
+_MARKS = "rejected, deleted_centres, exclusions, checked, image_changed"
+_RECORDED = f"height, width, state, model, settings, transform, note, {_MARKS}"
+
+
+class ImageChanged(LeafsegError):
+    """A file no longer has the content that its leaves were found in."""
 
 
 class Project:
@@ -38,8 +45,8 @@ class Project:
     def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
         self.path = Path(path).resolve()
         self._database = Database(self.path, create=create, read_only=read_only)
-        # The leaves written last, so that an edit rewrites only those that it changed.
-        self._written: tuple[tuple[int, int], dict[int, Leaf]] | None = None
+        self._saved: dict[int, WeakSet[Leaf]] = {}
+        self._rollbacks = 0
         self._reader = Reader()
         self._stack_hash: tuple[tuple[Path, int, int], str] | None = None
 
@@ -116,7 +123,7 @@ class Project:
             return interpret(self.stored_values(entry), None, series.thermal, entry.name)
         if (file_hash if entry.page is None else self.hash_of)(entry.path) != entry.hash:
             again = "Track" if series.is_sequence else "Segment"
-            raise LeafsegError(f"{entry.path} has changed since it was added. {again} it again.")
+            raise ImageChanged(f"{entry.path} has changed since it was added. {again} it again.")
         source = Source(entry.name, entry.path, entry.page, entry.time)
         return self._reader.read(source, series.thermal, series.measuring.logger)
 
@@ -126,48 +133,77 @@ class Project:
             query = "SELECT data FROM images JOIN frames ON image=images.id WHERE frames.id=?"
             return schema.unpack_image(db.execute(query, (entry.id,)).fetchone()[0])
 
-    def read_frame(self, frame_id: int) -> Frame:
-        """Return a frame's plants and leaves, in order of id."""
+    def read_frame(self, frame_id: int, like: Frame | None = None) -> Frame:
+        """Return a frame's plants and leaves, in order of id.
+
+        Leaves of `like` that are still as saved are returned themselves, so views can skip them.
+        """
         with self.transaction() as db:
-            height, width, rejected = db.execute(
-                "SELECT height, width, rejected FROM frames WHERE id=?", (frame_id,)
+            height, width, rejected, deleted, exclusions, checked, image_changed = db.execute(
+                f"SELECT height, width, {_MARKS} FROM frames WHERE id=?", (frame_id,)
             ).fetchone()
             plants = db.execute(
                 "SELECT id, centre_row, centre_column, manual FROM plants "
                 "WHERE frame=? ORDER BY id",
                 (frame_id,),
             )
-            leaves = db.execute(
-                f"SELECT {schema.LEAF_COLUMNS} FROM leaves WHERE frame=? ORDER BY id", (frame_id,)
-            )
+            saved = self._saved_leaves(frame_id)
+            same = {leaf.id: leaf for leaf in like.leaves if leaf in saved} if like else {}
+            rows = db.execute("SELECT * FROM leaves WHERE frame=? ORDER BY id", (frame_id,))
+            leaves = [same.get(x.id) or schema.unpack_leaf(x) for x in map(LeafRow._make, rows)]
+            saved.update(leaves)
             return Frame(
                 (height, width),
                 tuple(Plant(id_, (row, col), bool(manual)) for id_, row, col, manual in plants),
-                tuple(map(schema.unpack_leaf, leaves)),
+                tuple(leaves),
                 schema.unpack_region(rejected),
+                tuple((row, column) for row, column in json.loads(deleted)),
+                bool(checked),
+                bool(image_changed),
+                schema.unpack_exclusions(exclusions),
             )
+
+    def exclusions(self, series_id: int) -> dict[int, tuple[Exclusion, ...]]:
+        """Return a series' exclusions, by the position where they were set."""
+        query = "SELECT position, exclusions FROM frames WHERE series=? AND exclusions != '[]'"
+        with self.transaction() as db:
+            rows = db.execute(query, (series_id,))
+            return {at: schema.unpack_exclusions(text) for at, text in rows if at >= 0}
+
+    def write_exclusions(self, frame_id: int, exclusions: Iterable[Exclusion]) -> None:
+        self._update_frame(frame_id, "exclusions", (schema.pack_exclusions(exclusions),))
+
+    def excerpt(self, frame_id: int, leaf_ids: Collection[int]) -> Excerpt:
+        """Return some leaves of a frame, still packed: a long track is changed quickly that way."""
+        query = f"SELECT * FROM leaves WHERE frame=? AND id IN ({_slots(leaf_ids)})"
+        with self.transaction() as db:
+            rows = tuple(map(LeafRow._make, db.execute(query, (frame_id, *leaf_ids))))
+            (text,) = db.execute("SELECT exclusions FROM frames WHERE id=?", (frame_id,)).fetchone()
+        return Excerpt(frame_id, rows, schema.unpack_exclusions(text))
+
+    def replace_excerpt(self, old: Excerpt, new: Excerpt) -> None:
+        ids = {row.id for row in old.leaves}
+        with self.transaction() as db:
+            saved = self._saved_leaves(old.frame_id)
+            saved -= [leaf for leaf in saved if leaf.id in ids]
+            db.executemany("DELETE FROM leaves WHERE frame=? AND id=?", [x[:2] for x in old.leaves])
+            self._write_rows(new.leaves)
+            self.write_exclusions(new.frame_id, new.exclusions)
+            self._use_ids(new.frame_id, [], [row.id for row in new.leaves])
 
     def write_frame(self, frame_id: int, frame: Frame, run: Run | None = None) -> None:
         """Save a frame's plants and leaves. Give `run` when they come from an automatic run."""
-        leaves = {int(leaf.id): leaf for leaf in frame.leaves}
-        if max(leaves, default=0) > MAX_LEAF_ID:
-            raise LeafsegError(f"{self.entry(frame_id).name} has used up its {MAX_LEAF_ID} ids.")
+        ids = {int(leaf.id) for leaf in frame.leaves}
         with self.transaction() as db:
-            key = frame_id, self._database.rollbacks
-            saved = self._written[1] if self._written and self._written[0] == key else {}
+            self.use_ids(frame_id, frame)
+            saved = self._saved_leaves(frame_id)
             gone = db.execute("SELECT id FROM leaves WHERE frame=?", (frame_id,)).fetchall()
             db.executemany(
                 "DELETE FROM leaves WHERE frame=? AND id=?",
-                [(frame_id, leaf_id) for (leaf_id,) in gone if leaf_id not in leaves],
+                [(frame_id, leaf_id) for (leaf_id,) in gone if leaf_id not in ids],
             )
-            db.executemany(
-                f"REPLACE INTO leaves (frame, {schema.LEAF_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?)",
-                [
-                    (frame_id, *schema.pack_leaf(leaf))
-                    for leaf_id, leaf in leaves.items()
-                    if saved.get(leaf_id) is not leaf
-                ],
-            )
+            self._write_rows(schema.pack_leaf(frame_id, x) for x in frame.leaves if x not in saved)
+            self._saved[frame_id] = WeakSet(frame.leaves)
             db.execute("DELETE FROM plants WHERE frame=?", (frame_id,))
             db.executemany(
                 "INSERT INTO plants VALUES (?,?,?,?,?)",
@@ -176,26 +212,29 @@ class Project:
                     for p in frame.plants
                 ],
             )
-            db.execute(
-                "UPDATE frames SET rejected=?, state=?, height=?, width=? WHERE id=?",
-                (
-                    schema.pack_region(frame.rejected),
-                    State.SEGMENTED,
-                    *map(int, frame.shape),
-                    frame_id,
-                ),
+            marks = (
+                schema.pack_region(frame.rejected),
+                json.dumps(frame.deleted_centres),
+                schema.pack_exclusions(frame.exclusions),
+                frame.checked,
+                frame.image_changed,
             )
+            values = State.SEGMENTED, *map(int, frame.shape), *marks
+            self._update_frame(frame_id, f"state, height, width, {_MARKS}", values)
             if run:
                 db.execute(
                     "UPDATE frames SET model=?, settings=? WHERE id=?",
                     (run.model or None, json.dumps(run.settings), frame_id),
                 )
-            self.use_ids(frame_id, frame)
-            self._written = key, leaves
 
     def use_ids(self, frame_id: int, frame: Frame) -> None:
         """Give no new plant or leaf of the series an id that `frame` has."""
-        last = (max((int(x.id) for x in xs), default=0) for xs in (frame.plants, frame.leaves))
+        self._use_ids(frame_id, [x.id for x in frame.plants], [x.id for x in frame.leaves])
+
+    def _use_ids(self, frame_id: int, plants: list[int], leaves: list[int]) -> None:
+        last = [int(max(ids, default=0)) for ids in (plants, leaves)]
+        if last[1] > MAX_LEAF_ID:
+            raise LeafsegError(f"{self.entry(frame_id).name} has used up its {MAX_LEAF_ID} ids.")
         with self.transaction() as db:
             db.execute(
                 "UPDATE series SET next_plant=max(next_plant, ?+1), next_leaf=max(next_leaf, ?+1) "
@@ -214,13 +253,12 @@ class Project:
 
     def restore(self, frame_id: int, record: Record) -> None:
         with self.transaction() as db:
-            self._written = None
-            query = f"UPDATE frames SET ({_RECORDED}) = (?,?,?,?,?,?,?,?) WHERE id=?"
-            db.execute(query, (*record.frame, frame_id))
+            self._saved_leaves(frame_id).clear()
+            self._update_frame(frame_id, _RECORDED, record.frame)
             for table, rows in ("plants", record.plants), ("leaves", record.leaves):
                 db.execute(f"DELETE FROM {table} WHERE frame=?", (frame_id,))
                 for row in rows:
-                    db.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
+                    db.execute(f"INSERT INTO {table} VALUES ({_slots(row)})", row)
 
     def write_tracked(self, frame_id: int, tracked: Tracked, run: Run | None = None) -> None:
         """Save a frame's plants and leaves, with its transform and its note."""
@@ -254,6 +292,11 @@ class Project:
                 "UPDATE frames SET state=? WHERE id=? AND state=?",
                 (State.STALE, frame_id, State.SEGMENTED),
             )
+
+    def mark_new(self, frame_id: int) -> None:
+        """Say that a frame has no results, whatever else a person has set in it."""
+        with self.transaction() as db:
+            db.execute("UPDATE frames SET state=? WHERE id=?", (State.NEW, frame_id))
 
     def next_ids(self, frame_id: int) -> NextIds:
         """Return the lowest ids that were never written in the frame's series."""
@@ -348,6 +391,27 @@ class Project:
             self._reader.close()
             self._stack_hash = last = key, file_hash(path)
         return last[1]
+
+    def _update_frame(self, frame_id: int, columns: str, values: tuple) -> None:
+        query = (
+            f"UPDATE frames SET ({columns}) = ({_slots(values)}), revision=revision+1 WHERE id=?"
+        )
+        with self.transaction() as db:
+            db.execute(query, (*values, frame_id))
+
+    def _write_rows(self, rows: Iterable[LeafRow]) -> None:
+        with self.transaction() as db:
+            db.executemany(f"REPLACE INTO leaves VALUES ({_slots(LeafRow._fields)})", rows)
+
+    def _saved_leaves(self, frame_id: int) -> WeakSet[Leaf]:
+        """Return the leaves in memory that the file has as they are, which no edit need rewrite."""
+        if self._rollbacks != self._database.rollbacks:
+            self._saved, self._rollbacks = {}, self._database.rollbacks
+        return self._saved.setdefault(frame_id, WeakSet())
+
+
+def _slots(values: Collection[object]) -> str:
+    return ",".join("?" * len(values))
 
 
 def stored_path(path: Path, folder: Path) -> str:

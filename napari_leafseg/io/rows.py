@@ -1,14 +1,21 @@
 """The rows of a project's tables, derived from its present leaves and settings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry, State
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.project import ImageChanged, Project
 from napari_leafseg.io.units import Reading, Unit
-from napari_leafseg.leaves import Frame, Status
-from napari_leafseg.traits.tables import LEAF_COLUMNS, PLANT_COLUMNS, Row, leaf_rows, plant_rows
+from napari_leafseg.leaves import Excluded, Frame, Status
+from napari_leafseg.traits.tables import (
+    LEAF_COLUMNS,
+    PLANT_COLUMNS,
+    Row,
+    frame_marks,
+    leaf_rows,
+    plant_rows,
+)
 from napari_leafseg.traits.temperatures import (
     TEMPERATURE_COLUMNS,
     compare,
@@ -37,6 +44,7 @@ class SeriesRows:
     def __init__(self, project: Project, series_id: int, *, with_lost: bool = True) -> None:
         self._project = project
         self.series = project.series(series_id)
+        self._exclusions = project.exclusions(series_id)
         self._births = project.births(series_id) if with_lost and self.series.is_sequence else {}
 
     def __iter__(self) -> Iterator[FrameRows]:
@@ -52,19 +60,24 @@ class SeriesRows:
             reading = reading or self._project.read(entry, self.series)
         except LeafsegError as error:
             problem = str(error)
-        leaves, plants = leaf_rows(frame), plant_rows(frame)
+            if isinstance(error, ImageChanged):
+                frame = replace(frame, image_changed=True)
+        excluded = Excluded.at(entry.position, self._exclusions)
+        leaves, plants = leaf_rows(frame, excluded), plant_rows(frame, excluded)
         references = []
         if self.series.is_sequence:
             present = {leaf.id for leaf in frame.leaves}
+            lost: Row = dict.fromkeys(LEAF_COLUMNS) | {"status": Status.LOST.value}
             leaves += [
-                dict.fromkeys(LEAF_COLUMNS)
-                | {"plant": plant, "leaf": leaf, "status": Status.LOST.value}
+                lost
+                | {"plant": plant, "leaf": leaf}
+                | frame_marks(frame, excluded.leaf(leaf, plant))
                 for leaf, (position, plant) in self._births.items()
                 if position < entry.position and leaf not in present
             ]
             leaves.sort(key=lambda row: (row["plant"], row["leaf"]))
             if not frame.leaves and (entry.note or entry.transform is None):
-                plants = self._unseen_plants(entry)
+                plants = self._unseen_plants(entry, frame, excluded)
         if reading and reading.unit is not Unit.NONE:
             references = self._add_temperatures(leaves, entry, frame, reading)
         start: Row = {
@@ -77,11 +90,14 @@ class SeriesRows:
         tables = ([start | row | end for row in rows] for rows in (leaves, plants, references))
         return FrameRows(entry, frame, reading, next(tables), next(tables), next(tables), problem)
 
-    def _unseen_plants(self, entry: Entry) -> list[Row]:
+    def _unseen_plants(self, entry: Entry, frame: Frame, excluded: Excluded) -> list[Row]:
         """A frame that shows nothing is no empty pot: its plants were not measured."""
         plants = {plant for position, plant in self._births.values() if position < entry.position}
         blank: Row = dict.fromkeys(PLANT_COLUMNS)
-        return [blank | {"plant": plant} for plant in sorted(plants)] or [blank]
+        return [
+            blank | {"plant": plant} | frame_marks(frame, excluded.plant(plant))
+            for plant in sorted(plants)
+        ] or [blank | frame_marks(frame, excluded.frame)]
 
     def _add_temperatures(
         self, leaves: list[Row], entry: Entry, frame: Frame, reading: Reading
@@ -98,7 +114,7 @@ class SeriesRows:
         measured = {leaf.id: temperatures(leaf.pixels, celsius, measuring) for leaf in frame.leaves}
         lost: Row = dict.fromkeys(TEMPERATURE_COLUMNS)
         for row in leaves:
-            row |= measured.get(int(row["leaf"] or 0), lost)
+            row |= lost if row["excluded"] else measured.get(int(row["leaf"] or 0), lost)
             mean = row["temp_mean_c"]
             row |= compare(mean if isinstance(mean, float) else None, values, measuring)
         return references

@@ -1,12 +1,15 @@
 """The tables of a `.leafseg` file, and how arrays are stored in them."""
 
 import io
+import json
 import zlib
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from napari_leafseg.geometry import Region
-from napari_leafseg.leaves import Leaf
+from napari_leafseg.geometry import Region, rasterise
+from napari_leafseg.leaves import Exclusion, Leaf, Target
 
 APPLICATION_ID = int.from_bytes(b"LSEG")
 VERSION = 1
@@ -47,6 +50,11 @@ CREATE TABLE frames (
     model TEXT REFERENCES models,
     settings TEXT,  -- JSON, of the last automatic run
     rejected BLOB,
+    deleted_centres TEXT NOT NULL DEFAULT '[]',  -- JSON, as is the next
+    exclusions TEXT NOT NULL DEFAULT '[]',
+    checked INTEGER NOT NULL DEFAULT 0,
+    image_changed INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,  -- rises whenever the frame is written
     transform TEXT DEFAULT '[1,0,0,0,1,0,0,0,1]',  -- JSON, from the first frame; NULL for no match
     note TEXT NOT NULL DEFAULT '',
     UNIQUE (series, position)
@@ -70,36 +78,70 @@ CREATE TABLE leaves (
     depth REAL NOT NULL,
     confidence REAL,
     manual INTEGER NOT NULL,
+    accepted INTEGER NOT NULL,
+    renumbered INTEGER NOT NULL,
+    area INTEGER NOT NULL,  -- derived, as is the next, so that a review need unpack no leaf
+    spill REAL NOT NULL,  -- the share of its pixels that lie outside its outline
     PRIMARY KEY (frame, id)
 );
+CREATE INDEX leaf_summaries ON leaves (frame, id, plant, confidence, manual, accepted, area, spill);
 CREATE INDEX corrected_leaves ON leaves (frame) WHERE manual;
 COMMIT;
 """
 
-LEAF_COLUMNS = "id, plant, outline, landmarks, pixels, depth, confidence, manual"
+
+class LeafRow(NamedTuple):
+    """A row of the table `leaves`."""
+
+    frame: int
+    id: int
+    plant: int
+    outline: bytes
+    landmarks: bytes
+    pixels: bytes
+    depth: float
+    confidence: float | None
+    manual: bool
+    accepted: bool
+    renumbered: bool
+    area: int
+    spill: float
 
 
-def pack_leaf(leaf: Leaf) -> tuple[object, ...]:
-    """Return the values of `LEAF_COLUMNS`."""
-    return (
+def pack_leaf(frame_id: int, leaf: Leaf) -> LeafRow:
+    area, outline = leaf.pixels.area, np.asarray(leaf.outline, "<f8")
+    return LeafRow(
+        frame_id,
         int(leaf.id),
         int(leaf.plant),
-        np.asarray(leaf.outline, "<f8").tobytes(),
+        outline.tobytes(),
         np.asarray(leaf.landmarks, "<f8").tobytes(),
         pack_region(leaf.pixels),
         float(leaf.depth),
         None if leaf.confidence is None else float(leaf.confidence),
         bool(leaf.manual),
+        bool(leaf.accepted),
+        bool(leaf.renumbered),
+        area,
+        (leaf.pixels - rasterise(outline)).area / max(area, 1),
     )
 
 
-def unpack_leaf(row: tuple) -> Leaf:
-    leaf_id, plant, outline, landmarks, pixels, depth, confidence, manual = row
+def unpack_leaf(row: LeafRow) -> Leaf:
     outline, landmarks = (
-        np.frombuffer(blob, "<f8").reshape(-1, 2).copy() for blob in (outline, landmarks)
+        np.frombuffer(blob, "<f8").reshape(-1, 2).copy() for blob in (row.outline, row.landmarks)
     )
-    region = unpack_region(pixels)
-    return Leaf(leaf_id, plant, outline, landmarks, region, depth, confidence, bool(manual))
+    marks = bool(row.manual), bool(row.accepted), bool(row.renumbered)
+    pixels = unpack_region(row.pixels)
+    return Leaf(row.id, row.plant, outline, landmarks, pixels, row.depth, row.confidence, *marks)
+
+
+def pack_exclusions(exclusions: Iterable[Exclusion]) -> str:
+    return json.dumps([each._asdict() for each in exclusions])
+
+
+def unpack_exclusions(text: str) -> tuple[Exclusion, ...]:
+    return tuple(Exclusion(**(x | {"target": Target(x["target"])})) for x in json.loads(text))
 
 
 def pack_region(region: Region) -> bytes:

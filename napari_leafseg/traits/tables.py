@@ -3,11 +3,12 @@
 import math
 
 from napari_leafseg.geometry import rasterise
-from napari_leafseg.leaves import Frame, Leaf
+from napari_leafseg.leaves import Excluded, Frame, Leaf, Status
 from napari_leafseg.shape.landmarks import blade_outline
 
 Row = dict[str, str | int | float | None]
 
+_FRAME_MARKS = ("checked", "image_changed", "excluded")
 LEAF_COLUMNS = (
     "plant",
     "leaf",
@@ -21,35 +22,78 @@ LEAF_COLUMNS = (
     "centroid_column",
     "confidence",
     "corrected",
+    "accepted",
+    "renumbered",
+    *_FRAME_MARKS,
 )
-PLANT_COLUMNS = ("plant", "leaf_count", "area_px", "centre_row", "centre_column", "corrected")
+PLANT_COLUMNS = (
+    "plant",
+    "leaf_count",
+    "area_px",
+    "centre_row",
+    "centre_column",
+    "corrected",
+    "excluded_leaves",
+    *_FRAME_MARKS,
+)
 
 
-def leaf_rows(frame: Frame) -> list[Row]:
-    """Return a row of `LEAF_COLUMNS` for each leaf, by plant and then by id."""
-    return [_leaf_row(leaf) for leaf in sorted(frame.leaves, key=lambda x: (x.plant, x.id))]
+def leaf_rows(frame: Frame, excluded: Excluded | None = None) -> list[Row]:
+    """Return a row of `LEAF_COLUMNS` for each leaf, by plant and then by id.
+
+    An excluded leaf has its reason and no measures, so that no mean takes it in by mistake.
+    """
+    rows = []
+    for leaf in sorted(frame.leaves, key=lambda x: (x.plant, x.id)):
+        reason = excluded.leaf(leaf.id, leaf.plant) if excluded else ""
+        row: Row = {
+            "plant": leaf.plant,
+            "leaf": leaf.id,
+            "status": (Status.EXCLUDED if reason else frame.status_of(leaf)).value,
+            "corrected": int(leaf.manual),
+            "accepted": int(leaf.accepted),
+            "renumbered": int(leaf.renumbered),
+        }
+        measures = {} if reason else _measures(leaf)
+        rows.append(dict.fromkeys(LEAF_COLUMNS) | row | measures | frame_marks(frame, reason))
+    return rows
 
 
-def plant_rows(frame: Frame) -> list[Row]:
-    """Return a row of `PLANT_COLUMNS` for each plant, or one with no leaves for an empty pot."""
+def plant_rows(frame: Frame, excluded: Excluded | None = None) -> list[Row]:
+    """Return a row of `PLANT_COLUMNS` for each plant, or one with no leaves for an empty pot.
+
+    Totals leave out excluded leaves, and an excluded plant has none.
+    """
+    excluded = excluded or Excluded()
     rows: list[Row] = []
     for plant in frame.plants:
         leaves = [leaf for leaf in frame.leaves if leaf.plant == plant.id]
-        rows.append(
-            {
-                "plant": plant.id,
-                "leaf_count": len(leaves),
-                "area_px": sum(leaf.pixels.area for leaf in leaves),
-                "centre_row": float(plant.centre[0]),
-                "centre_column": float(plant.centre[1]),
-                "corrected": int(plant.manual or any(leaf.manual for leaf in leaves)),
-            }
-        )
-    empty_pot: Row = {"leaf_count": 0, "area_px": 0, "corrected": int(frame.rejected.area > 0)}
-    return rows or [dict.fromkeys(PLANT_COLUMNS) | empty_pot]
+        counted = [leaf for leaf in leaves if not excluded.leaf(leaf.id, plant.id)]
+        row: Row = {
+            "plant": plant.id,
+            "centre_row": float(plant.centre[0]),
+            "centre_column": float(plant.centre[1]),
+            "corrected": int(plant.manual or any(leaf.manual for leaf in leaves)),
+            "excluded_leaves": len(leaves) - len(counted),
+        }
+        rows.append(_totals(frame, counted, excluded.plant(plant.id)) | row)
+    emptied = bool(frame.rejected.area or frame.deleted_centres)
+    empty_pot: Row = {"corrected": int(emptied), "excluded_leaves": 0}
+    return rows or [_totals(frame, [], excluded.frame) | empty_pot]
 
 
-def _leaf_row(leaf: Leaf) -> Row:
+def frame_marks(frame: Frame, reason: str) -> Row:
+    """Return the columns that both tables have. `reason` is why the row is excluded, if it is."""
+    values = int(frame.checked), int(frame.image_changed), reason or None
+    return dict(zip(_FRAME_MARKS, values, strict=True))
+
+
+def _totals(frame: Frame, leaves: list[Leaf], reason: str) -> Row:
+    totals: Row = {"leaf_count": len(leaves), "area_px": sum(leaf.pixels.area for leaf in leaves)}
+    return dict.fromkeys(PLANT_COLUMNS) | ({} if reason else totals) | frame_marks(frame, reason)
+
+
+def _measures(leaf: Leaf) -> Row:
     base, first_transition, tip, second_transition = leaf.landmarks
     blade_base = (first_transition + second_transition) / 2
     petiole_length = math.dist(base, blade_base)
@@ -57,9 +101,6 @@ def _leaf_row(leaf: Leaf) -> Row:
     blade = rasterise(blade_outline(leaf.outline, leaf.landmarks)) & whole
     centroid = leaf.pixels.points.mean(0).tolist() if leaf.pixels.area else (None, None)
     return {
-        "plant": leaf.plant,
-        "leaf": leaf.id,
-        "status": leaf.status.value,
         "area_px": leaf.pixels.area,
         "whole_area_px": whole.area,
         "blade_area_px": blade.area,
@@ -68,5 +109,4 @@ def _leaf_row(leaf: Leaf) -> Row:
         "centroid_row": centroid[0],
         "centroid_column": centroid[1],
         "confidence": None if leaf.confidence is None else float(leaf.confidence),
-        "corrected": int(leaf.manual),
     }

@@ -1,0 +1,130 @@
+"""The review queue: a project's doubts, the gravest first, each with its reasons."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+
+import numpy as np
+
+from napari_leafseg.editing.curves import Curves
+from napari_leafseg.editing.document import Document, OpenProject
+from napari_leafseg.editing.marks import accept, set_checked
+from napari_leafseg.editing.timeline import (
+    AREA_JUMP,
+    TEMPERATURE_JUMP,
+    Cell,
+    Timeline,
+    build_timeline,
+)
+from napari_leafseg.io.entries import Entry
+from napari_leafseg.leaves import DOUBTFUL_BELOW, Excluded
+
+REVIEW_BELOW = 0.8
+"""The queue goes beyond the leaves that are marked doubtful, as many wrong ones score above 0.5."""
+ODD_SPILL = 0.12
+"""A leaf with this share of its pixels outside the outline that fits them best has an odd shape."""
+_BRIDGED_FRAMES = 2
+_NOTABLE = 0.7  # of a jump that halves the confidence
+
+
+class Reason(StrEnum):
+    ODD_SHAPE = "odd shape"
+    WEAK_EVIDENCE = "weak evidence"
+    AREA_JUMP = "jump in area"
+    TEMPERATURE_JUMP = "jump in temperature"
+    IMAGE_CHANGED = "the image changed after it was corrected"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """One leaf in a still, or in a run of frames."""
+
+    entry: Entry
+    """The frame to show: the run's worst."""
+    leaf: int
+    """0 where the doubt is about the whole image, as is `plant`."""
+    plant: int
+    frames: range
+    score: float
+    """From 0 to 1. Lower is more doubtful."""
+    reasons: tuple[Reason, ...]
+    why: str
+    """The reasons in words, with the size of each jump."""
+
+
+def review_queue(
+    project: OpenProject,
+    curves: Mapping[int, Curves] | None = None,
+    *,
+    plant: int | None = None,
+    series_id: int | None = None,
+    below: float = REVIEW_BELOW,
+) -> list[Doubt]:
+    """Return the doubts that score under `below`, most doubtful first. Any thread may call it.
+
+    What a person set, accepted, checked or excluded is left out. `curves`, by series id, add the
+    jumps in temperature. Plant ids count within a series, so `plant` goes well with `series_id`.
+    """
+    store, doubts = project.store, []
+    summaries = project.summaries.frames(series_id)
+    entries = {entry.id: entry for entry in store.entries()}
+    for series, group in groupby(summaries, lambda frame: frame.series_id):
+        frames, exclusions = list(group), store.exclusions(series)
+        places = {frame.position: entries[frame.id] for frame in frames}
+        doubts += [
+            _changed(places[frame.position])
+            for frame in frames
+            if frame.image_changed and not Excluded.at(frame.position, exclusions).frame
+        ]
+        timeline = build_timeline(frames, max(places) + 1, exclusions, (curves or {}).get(series))
+        doubts += _doubts(timeline, places, below)
+    chosen = (doubt for doubt in doubts if plant is None or doubt.plant == plant)
+    return sorted(chosen, key=lambda doubt: doubt.score)
+
+
+def accept_doubt(document: Document, doubt: Doubt) -> None:
+    """Accept a leaf in all the frames of its doubt. `document` is that of `doubt.entry`."""
+    if doubt.leaf:
+        accept(document, [doubt.leaf], doubt.frames)
+    else:
+        set_checked(document)
+
+
+def _changed(entry: Entry) -> Doubt:
+    frames, reason = range(entry.position, entry.position + 1), Reason.IMAGE_CHANGED
+    return Doubt(entry, 0, 0, frames, 0.0, (reason,), reason.value)
+
+
+def _doubts(timeline: Timeline, entries: Mapping[int, Entry], below: float) -> Iterator[Doubt]:
+    is_open = (timeline.cells == Cell.OK) | (timeline.cells == Cell.DOUBTFUL)
+    rows, columns = np.nonzero(is_open & (timeline.scores < below))
+    apart = (np.diff(rows) > 0) | (np.diff(columns) > _BRIDGED_FRAMES + 1)
+    for run in np.split(np.arange(len(rows)), np.flatnonzero(apart) + 1) if len(rows) else ():
+        row, frames = rows[run[0]], columns[run]
+        worst = int(frames[timeline.scores[row, frames].argmin()])
+        reasons = _reasons(timeline, row, frames, worst)
+        yield Doubt(
+            entries[worst],
+            int(timeline.leaves[row]),
+            int(timeline.plants[row]),
+            range(frames[0], frames[-1] + 1),
+            float(timeline.scores[row, worst]),
+            tuple(reasons),
+            ", ".join(reasons.values()),
+        )
+
+
+def _reasons(timeline: Timeline, row: int, frames: np.ndarray, worst: int) -> dict[Reason, str]:
+    reasons = {}
+    growth = max(np.log(timeline.area_jumps[row, frames]), key=abs)
+    if abs(growth) > _NOTABLE * np.log(AREA_JUMP):
+        reasons[Reason.AREA_JUMP] = f"{Reason.AREA_JUMP} ({np.expm1(growth):+.0%})"
+    warming = max(timeline.temperature_jumps[row, frames], key=abs)
+    if abs(warming) > _NOTABLE * TEMPERATURE_JUMP:
+        reasons[Reason.TEMPERATURE_JUMP] = f"{Reason.TEMPERATURE_JUMP} ({warming:+.1f} K)"
+    if not reasons or timeline.confidences[row, worst] < DOUBTFUL_BELOW:
+        is_odd = timeline.spills[row, worst] > ODD_SPILL
+        reason = Reason.ODD_SHAPE if is_odd else Reason.WEAK_EVIDENCE
+        reasons[reason] = reason.value
+    return reasons
