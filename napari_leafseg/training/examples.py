@@ -122,7 +122,13 @@ def _sample_labels(labels: np.ndarray, rows: np.ndarray, columns: np.ndarray) ->
 def random_crop(
     example: Example, rng: np.random.Generator, size: int, zoom: float | None = None
 ) -> Example:
-    """Return a recoloured square near the plant of a random leaf.
+    return recoloured(random_square(example, rng, size, zoom), rng)
+
+
+def random_square(
+    example: Example, rng: np.random.Generator, size: int, zoom: float | None = None
+) -> Example:
+    """Return a square near the plant of a random leaf.
 
     With no zoom the example keeps about its scale, and is turned by right angles only.
     """
@@ -138,7 +144,7 @@ def random_crop(
     margin = np.minimum(0.48 * size / zoom, [rows / 2, columns / 2])
     middle = middle.clip(margin, [rows, columns] - margin)
     matrix = random_matrix(rng, zoom, any_angle=any_angle)
-    return recoloured(view(example, middle, matrix, size), rng)
+    return view(example, middle, matrix, size)
 
 
 def batch_shape(rng: np.random.Generator) -> tuple[int, int]:

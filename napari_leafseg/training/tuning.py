@@ -10,8 +10,9 @@ import numpy as np
 from napari_leafseg.progress import Progress
 from napari_leafseg.simulate import simulate_plant
 from napari_leafseg.threads import in_threads
+from napari_leafseg.training.collage import collage
 from napari_leafseg.training.descent import descend
-from napari_leafseg.training.examples import Example, batch_shape, random_crop
+from napari_leafseg.training.examples import Example, batch_shape, random_square, recoloured
 from napari_leafseg.training.graph import TrainableNetwork
 from napari_leafseg.training.lessons import Lesson
 
@@ -25,6 +26,8 @@ class Recipe:
     """(crops, side), or None to vary them."""
     simulated: float
     """The share of crops that come from the simulator, so that other plants are not forgotten."""
+    collages: float = 0.0
+    """The share of her crops that get further leaves."""
 
 
 QUICK = Recipe(rate=0.0006, steps_per_plant=150, batch=(2, 192), simulated=0.0)
@@ -65,4 +68,7 @@ def _crop(lessons: list[Lesson], recipe: Recipe, size: int, rng: np.random.Gener
     lesson = lessons[rng.integers(len(lessons))]
     # Some crops keep the network able to find the plant from afar.
     zoom = rng.uniform(0.3, 0.7) if rng.random() < _SURVEY_SHARE else np.exp(rng.normal(0, 0.22))
-    return random_crop(lesson.example, rng, size, float(zoom * lesson.zoom))
+    crop = random_square(lesson.example, rng, size, float(zoom * lesson.zoom))
+    if rng.random() < recipe.collages:
+        crop = collage(crop, lesson.example, float(zoom * lesson.zoom), rng)
+    return recoloured(crop, rng)
