@@ -154,8 +154,8 @@ def _bids(
 def _sharing(bid: _Bid, others: list[_Bid], groups: dict[int, Region]) -> _Bid:
     """Where the frame alone shows two known leaves as one, let neither gain from that."""
     for other in others:
-        group = groups.get(other.group)
-        inside = group is not None and (bid.pixels & group).area > INSIDE * bid.pixels.area
+        group = groups.get(other.group, Region.empty())
+        inside = (bid.pixels & group).area > INSIDE * bid.pixels.area
         if inside and dice(bid.pixels | other.pixels, group) > dice(other.pixels, group):
             return replace(bid, group=other.group, bonus=SHARING * other.bonus)
     return bid

@@ -45,10 +45,10 @@ def relief_of(values: np.ndarray, expected: np.ndarray, leaf_size: float) -> Rel
 def _filled(values: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
     """Smooth the weighted values, reaching farther where there are none near."""
     both = np.stack([values * weights, weights])
-    total, weight = sum(
-        share * ndimage.gaussian_filter(both, scale * sigma, axes=(1, 2), mode="nearest")
-        for scale, share in ((1, 1.0), (3, 0.03), (9, 0.001))
-    )
+    blurs = [
+        ndimage.gaussian_filter(both, k * sigma, axes=(1, 2), mode="nearest") for k in (1, 3, 9)
+    ]
+    total, weight = np.tensordot([1.0, 0.03, 0.001], blurs, 1)
     return (total + 1e-9 * values.mean()) / (weight + 1e-9)
 
 

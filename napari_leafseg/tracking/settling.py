@@ -56,7 +56,7 @@ def settle(draft: Draft, earlier: Sequence[Draft], later: Sequence[Draft]) -> li
 def _nearest_clear(
     plant: Rosette, draft: Draft, others: Iterable[Draft]
 ) -> tuple[int, dict[Track, Sighted]]:
-    """Return how far off the plant's next clear frame is, and its leaves as `draft` would see them."""
+    """Return how far off the plant's next clear frame is, and its leaves carried into `draft`."""
     for distance, other in enumerate(islice(others, SHORT_SPELL), start=1):
         if (own := other.plants.get(plant)) and not own.faint:
             moved = {

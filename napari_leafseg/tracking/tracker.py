@@ -106,9 +106,9 @@ class Tracker:
         scene, pixels = self._scene_of(image), _working_pixels(image)
         transform = scene.transform
         references = [] if transform is None else [project(transform, p) for p in self._references]
-        if self._start is None or scene is self._stray:
-            if not scene.plants or scene.frames % _SURVEY_EVERY in (0, 2):
-                scene.plants += self._new_plants(as_rgb8(image), scene.plants)
+        is_due = not scene.plants or scene.frames % _SURVEY_EVERY in (0, 2)
+        if is_due and (self._start is None or scene is self._stray):
+            scene.plants += self._new_plants(as_rgb8(image), scene.plants)
         scene.frames += 1
         centres = np.array([plant.centre for plant in scene.plants])
         draft = Draft(Tracked(empty, transform, UNMATCHED if transform is None else ""))

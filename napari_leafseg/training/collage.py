@@ -5,13 +5,12 @@ from scipy import ndimage
 
 from napari_leafseg.training.examples import Example, random_matrix, view
 
-SHARE = 0.3
-UNDER = 0.5
+_SHARE = 0.3  # of the leaves
 _SMALLEST = 30  # pixels that a leaf must keep
 
 
 def collage(crop: Example, source: Example, zoom: float, rng: np.random.Generator) -> Example:
-    """Add turned leaves of `source` to the middle plant of a square `crop`, which has that `zoom`."""
+    """Add turned leaves of `source` to the middle plant of a square `crop` of it at `zoom`."""
     size = len(crop.labels)
     if len(crop.centres) < 2 or len(source.centres) < 2:
         return crop
@@ -20,11 +19,11 @@ def collage(crop: Example, source: Example, zoom: float, rng: np.random.Generato
     matrix = random_matrix(rng, zoom * rng.uniform(0.7, 1.1))
     heart = source.centres[rng.integers(1, len(source.centres))]
     turned = view(source, heart + matrix @ (middle - crop.centres[plant]), matrix, size)
-    chosen = (rng.random(len(source.centres)) < SHARE) & (source.centres == heart).all(1)
+    chosen = (rng.random(len(source.centres)) < _SHARE) & (source.centres == heart).all(1)
     added = (turned.labels > 0) & chosen[turned.labels]
     ids = np.where(added, turned.labels + len(crop.centres) - 1, 0)
     # The outermost pixels of a leaf are mixed with the ground, and would give the seam away.
-    if rng.random() < UNDER:
+    if rng.random() < 0.5:
         share = _soft(added) * (1 - _soft(crop.labels != 0, within=added))
         shade = rng.uniform(0.8, 1.0)
     else:

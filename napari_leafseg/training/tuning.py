@@ -26,12 +26,12 @@ class Recipe:
     """(crops, side), or None to vary them."""
     simulated: float
     """The share of crops that come from the simulator, so that other plants are not forgotten."""
-    collages: float = 0.0
+    collages: float
     """The share of her crops that get further leaves."""
 
 
-QUICK = Recipe(rate=0.0006, steps_per_plant=150, batch=(2, 192), simulated=0.0)
-THOROUGH = Recipe(rate=0.003, steps_per_plant=400, batch=None, simulated=0.15)
+QUICK = Recipe(rate=0.0004, steps_per_plant=250, batch=(2, 192), simulated=0.0, collages=0.6)
+THOROUGH = Recipe(rate=0.003, steps_per_plant=400, batch=None, simulated=0.1, collages=0.5)
 
 _SURVEY_SHARE = 0.12
 
