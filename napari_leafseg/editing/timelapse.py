@@ -279,7 +279,7 @@ class FrameDocument(Document):
         self.lapse.do(edit)
 
     def _frame_ids(self, frames: range | None) -> list[int]:
-        if frames is None or list(frames) == [self.position]:
+        if frames is None or frames == range(self.position, self.position + 1):
             return [self.frame_id]
         if self.lapse.running:
             raise LeafsegError("To change several frames, wait until tracking has ended.")
