@@ -37,6 +37,8 @@ class Session:
         with self._turn:  # The next image is prepared off the UI thread.
             if document := self._documents.get(key):
                 return document
+            for other in [other for other in self._documents if file and other[:2] == key[:2]]:
+                del self._documents[other]  # It would miss what is saved for the new content.
             document = Document(picture, lambda: self.project_at(picture.places))
             place = existing_place(picture.places)
             if place and _knows(self.project(place).store, file, digest):

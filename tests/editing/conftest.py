@@ -1,13 +1,18 @@
 import numpy as np
 import platformdirs
 import pytest
+import tifffile
 
+from napari_leafseg import series
 from napari_leafseg.editing.document import Snapshot
+from napari_leafseg.editing.following import Tracking
+from napari_leafseg.editing.footage import footage_at
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.session import Session
+from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.geometry import Region, rasterise
 from napari_leafseg.io.models import default_model
-from napari_leafseg.leaves import Frame, Leaf, Plant
+from napari_leafseg.leaves import Frame, Leaf, Plant, Tracked
 
 SHAPE = (100, 120)
 
@@ -55,3 +60,41 @@ def document(session, picture, frame):
     document = session.document(picture)
     document.commit("start", Snapshot(frame))
     return document
+
+
+@pytest.fixture
+def celsius(frame):
+    """Leaf k is at 20 + k °C, and everything warms by 1 K a frame."""
+    return np.float32([20.25 + frame.labels() + index for index in range(4)])
+
+
+@pytest.fixture
+def folder(tmp_path, celsius):
+    folder = (tmp_path / "day").resolve()
+    folder.mkdir()
+    for index, image in enumerate(celsius):
+        tifffile.imwrite(folder / f"{index}.tif", image)
+    return folder
+
+
+@pytest.fixture
+def lapse(folder, session):
+    lapse = TimeLapse(footage_at(folder), session)
+    yield lapse
+    lapse.close()
+
+
+@pytest.fixture
+def run(monkeypatch, model, frame):
+    """Track with a tracker that finds `frame` everywhere. `meanwhile(n)` follows each frame."""
+
+    def run(lapse, meanwhile=lambda done: None, found=frame):
+        def track(images, *args, **kwargs):
+            for index, _ in enumerate(images):
+                yield Tracked(found)
+                meanwhile(index)
+
+        monkeypatch.setattr(series, "track", track)
+        return Tracking(lapse, model, range(len(lapse))).follow()
+
+    return run

@@ -4,55 +4,14 @@ import numpy as np
 import pytest
 import tifffile
 
-from napari_leafseg import series
 from napari_leafseg.editing.albums import ListedFile, ListedFrames, is_thermal, list_images
 from napari_leafseg.editing.curves import Curves, Measurer, time_axis
-from napari_leafseg.editing.following import Tracking
 from napari_leafseg.editing.footage import Clock, footage_at, footage_of_array
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.units import Thermal, Unit
-from napari_leafseg.leaves import Tracked
 
 COUNT = 4
-
-
-@pytest.fixture
-def celsius(frame):
-    """Leaf k is at 20 + k °C, and everything warms by 1 K a frame."""
-    return np.float32([20.25 + frame.labels() + index for index in range(COUNT)])
-
-
-@pytest.fixture
-def folder(tmp_path, celsius):
-    folder = (tmp_path / "day").resolve()
-    folder.mkdir()
-    for index, image in enumerate(celsius):
-        tifffile.imwrite(folder / f"{index}.tif", image)
-    return folder
-
-
-@pytest.fixture
-def lapse(folder, session):
-    lapse = TimeLapse(footage_at(folder), session)
-    yield lapse
-    lapse.close()
-
-
-@pytest.fixture
-def run(monkeypatch, model, frame):
-    """Track with a tracker that finds `frame` everywhere. `meanwhile(n)` follows each frame."""
-
-    def run(lapse, meanwhile=lambda done: None):
-        def track(images, *args, **kwargs):
-            for index, _ in enumerate(images):
-                yield Tracked(frame)
-                meanwhile(index)
-
-        monkeypatch.setattr(series, "track", track)
-        return Tracking(lapse, model, range(len(lapse))).follow()
-
-    return run
 
 
 def ids(lapse):
