@@ -60,7 +60,9 @@ def test_an_empty_pot_is_no_error(leafseg):
     Image.new("RGB", (200, 200), (70, 50, 30)).save("pot.png")
     assert leafseg("segment pot.png --out out")[0] == 0
     assert len(Path("out/leaves.csv").read_text().splitlines()) == 1
-    assert Path("out/plants.csv").read_text().splitlines()[1] == "pot.png,pot.png,0,,,0,0,,,0"
+    assert (
+        Path("out/plants.csv").read_text().splitlines()[1] == "pot.png,pot.png,0,,,0,0,,,0,0,0,0,"
+    )
 
 
 def test_demo_writes_its_results_when_there_is_no_display(leafseg, monkeypatch):

@@ -61,13 +61,20 @@ def train(
 def export(
     project: Annotated[Path, typer.Argument(help="A .leafseg file, or an output folder.")],
     out: OutDir,
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Look here for images that are missing.")
+    ] = None,
 ) -> None:
     """Write the labels, tables and overlays of a project, with its corrections."""
     from napari_leafseg.io.exports import export_project
     from napari_leafseg.io.images import PROJECT_NAME
     from napari_leafseg.io.project import Project
+    from napari_leafseg.io.relocating import relocate
 
     path = project / PROJECT_NAME if project.is_dir() else project
+    if images:
+        with Project(path) as opened, progress_bar("Searching") as progress:
+            say(str(relocate(opened, images, progress)))
     with Project(path, read_only=True) as opened, progress_bar("Exporting") as progress:
         problems = export_project(opened, out, progress)
     say(*(f"Error: {problem}" for problem in problems), f"The results are in {out}")

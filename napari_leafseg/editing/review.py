@@ -22,8 +22,8 @@ from napari_leafseg.leaves import DOUBTFUL_BELOW, Excluded
 
 REVIEW_BELOW = 0.8
 """The queue goes beyond the leaves that are marked doubtful, as many wrong ones score above 0.5."""
-ODD_SPILL = 0.12
-"""A leaf with this share of its pixels outside the outline that fits them best has an odd shape."""
+ODD_CONCAVITY = 0.03
+"""Few right blades are as notched as this, but two leaves that were taken for one often are."""
 _BRIDGED_FRAMES = 2
 _NOTABLE = 0.7  # of a jump that halves the confidence
 
@@ -124,7 +124,7 @@ def _reasons(timeline: Timeline, row: int, frames: np.ndarray, worst: int) -> di
     if abs(warming) > _NOTABLE * TEMPERATURE_JUMP:
         reasons[Reason.TEMPERATURE_JUMP] = f"{Reason.TEMPERATURE_JUMP} ({warming:+.1f} K)"
     if not reasons or timeline.confidences[row, worst] < DOUBTFUL_BELOW:
-        is_odd = timeline.spills[row, worst] > ODD_SPILL
+        is_odd = timeline.concavities[row, worst] > ODD_CONCAVITY
         reason = Reason.ODD_SHAPE if is_odd else Reason.WEAK_EVIDENCE
         reasons[reason] = reason.value
     return reasons

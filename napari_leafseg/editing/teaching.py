@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil, prod
 from statistics import fmean
 
 import numpy as np
@@ -20,6 +21,8 @@ FEWEST_TO_HOLD_OUT = 3
 HELD_OUT_SHARE = 0.25
 MOST_HELD_OUT = 10
 MOST_LEARNED = 100
+MOST_PIXELS = 200e6
+"""Of all the images that are learned from, which are in memory together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,8 @@ def split(entries: Sequence[Entry], seen: set[str]) -> tuple[list[Entry], list[E
                 held += frames
         held = held or [entry for entry in entries if example_name(entry) not in seen][-wanted:]
     rest = [entry for entry in entries if entry not in held]
-    return _spread(rest, MOST_LEARNED), _spread(held, MOST_HELD_OUT)
+    most = min(MOST_LEARNED, ceil(MOST_PIXELS / max(prod(entry.shape) for entry in rest)))
+    return _spread(rest, most), _spread(held, MOST_HELD_OUT)
 
 
 def _spread(entries: list[Entry], most: int) -> list[Entry]:

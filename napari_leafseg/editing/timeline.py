@@ -44,7 +44,7 @@ class Timeline:
     scores: np.ndarray
     """Confidence, lowered by jumps."""
     confidences: np.ndarray
-    spills: np.ndarray
+    concavities: np.ndarray
     area_jumps: np.ndarray
     """The factor since the frame that last had the leaf, beyond that of its plant's others."""
     temperature_jumps: np.ndarray
@@ -96,8 +96,8 @@ def build_timeline(
         Cell.GAP: begun & goes_on,
     }
     cells = np.select(list(states.values()), list(states), Cell.ABSENT).astype(np.uint8)
-    spills = grid(found["spill"])
-    return Timeline(ids, plants, cells, scores, confidences, spills, np.exp(growth), warming)
+    concavities = grid(found["concavity"])
+    return Timeline(ids, plants, cells, scores, confidences, concavities, np.exp(growth), warming)
 
 
 def jump_factor(size: np.ndarray) -> np.ndarray:

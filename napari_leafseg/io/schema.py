@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_leafseg.geometry import Region, rasterise
+from napari_leafseg.geometry import Region
 from napari_leafseg.leaves import Exclusion, Leaf, Target
+from napari_leafseg.traits.tables import concavity
 
 APPLICATION_ID = int.from_bytes(b"LSEG")
 VERSION = 1
@@ -81,10 +82,11 @@ CREATE TABLE leaves (
     accepted INTEGER NOT NULL,
     renumbered INTEGER NOT NULL,
     area INTEGER NOT NULL,  -- derived, as is the next, so that a review need unpack no leaf
-    spill REAL NOT NULL,  -- the share of its pixels that lie outside its outline
+    concavity REAL NOT NULL,
     PRIMARY KEY (frame, id)
 );
-CREATE INDEX leaf_summaries ON leaves (frame, id, plant, confidence, manual, accepted, area, spill);
+CREATE INDEX leaf_summaries
+    ON leaves (frame, id, plant, confidence, manual, accepted, area, concavity);
 CREATE INDEX corrected_leaves ON leaves (frame) WHERE manual;
 COMMIT;
 """
@@ -105,16 +107,15 @@ class LeafRow(NamedTuple):
     accepted: bool
     renumbered: bool
     area: int
-    spill: float
+    concavity: float
 
 
 def pack_leaf(frame_id: int, leaf: Leaf) -> LeafRow:
-    area, outline = leaf.pixels.area, np.asarray(leaf.outline, "<f8")
     return LeafRow(
         frame_id,
         int(leaf.id),
         int(leaf.plant),
-        outline.tobytes(),
+        np.asarray(leaf.outline, "<f8").tobytes(),
         np.asarray(leaf.landmarks, "<f8").tobytes(),
         pack_region(leaf.pixels),
         float(leaf.depth),
@@ -122,8 +123,8 @@ def pack_leaf(frame_id: int, leaf: Leaf) -> LeafRow:
         bool(leaf.manual),
         bool(leaf.accepted),
         bool(leaf.renumbered),
-        area,
-        (leaf.pixels - rasterise(outline)).area / max(area, 1),
+        leaf.pixels.area,
+        concavity(leaf),
     )
 
 

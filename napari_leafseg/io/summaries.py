@@ -15,7 +15,7 @@ SUMMARY = np.dtype(
         ("manual", bool),
         ("accepted", bool),
         ("area", float),
-        ("spill", float),
+        ("concavity", float),
     ]
 )
 
@@ -55,7 +55,7 @@ class Summaries:
         known = self._known.get(frame_id)
         if known is None or known[0] != revision:
             query = (
-                "SELECT id, plant, confidence, manual, accepted, area, spill FROM leaves "
+                "SELECT id, plant, confidence, manual, accepted, area, concavity FROM leaves "
                 "INDEXED BY leaf_summaries WHERE frame=? ORDER BY id"
             )
             with self._project.transaction() as db:  # One frame at a time, so that no edit waits.

@@ -2,7 +2,9 @@
 
 import math
 
-from napari_leafseg.geometry import rasterise
+from scipy.spatial import ConvexHull, QhullError
+
+from napari_leafseg.geometry import rasterise, signed_area
 from napari_leafseg.leaves import Excluded, Frame, Leaf, Status
 from napari_leafseg.shape.landmarks import blade_outline
 
@@ -86,6 +88,15 @@ def frame_marks(frame: Frame, reason: str) -> Row:
     """Return the columns that both tables have. `reason` is why the row is excluded, if it is."""
     values = int(frame.checked), int(frame.image_changed), reason or None
     return dict(zip(_FRAME_MARKS, values, strict=True))
+
+
+def concavity(leaf: Leaf) -> float:
+    """Return the share of the blade's convex hull that the blade leaves empty."""
+    blade = blade_outline(leaf.outline, leaf.landmarks)[::4]
+    try:
+        return max(0.0, 1 - abs(signed_area(blade)) / ConvexHull(blade).volume)
+    except QhullError:  # It is a line.
+        return 0.0
 
 
 def _totals(frame: Frame, leaves: list[Leaf], reason: str) -> Row:

@@ -66,13 +66,13 @@ def test_a_jump_in_temperature_is_doubted_but_not_a_cloud(lapse, film):
     assert (doubt.leaf, doubt.entry.position, doubt.why) == (4, 3, "jump in temperature (+3.0 K)")
 
 
-def test_pixels_that_no_outline_fits_are_an_odd_shape(document, frame, round_leaf):
-    first, second, _ = frame.leaves
-    pair = replace(first, pixels=first.pixels | second.pixels, confidence=0.2)
-    document.commit(
-        "run",
-        Snapshot(replace(frame, leaves=(pair, replace(round_leaf(3, (72, 60)), confidence=0.4)))),
+def test_a_notched_blade_is_an_odd_shape(document, frame, round_leaf):
+    notched, plain = (
+        round_leaf(1, (30, 40), confidence=0.2),
+        round_leaf(2, (70, 40), confidence=0.4),
     )
+    notched.outline[16:24] = 30, 40
+    document.commit("run", Snapshot(replace(frame, leaves=(notched, plain))))
     queue = review_queue(document.project)
     assert [doubt.reasons for doubt in queue] == [(Reason.ODD_SHAPE,), (Reason.WEAK_EVIDENCE,)]
 

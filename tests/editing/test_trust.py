@@ -15,7 +15,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from napari_leafseg import batch
+from napari_leafseg import batch, cli
 from napari_leafseg.editing.albums import list_images
 from napari_leafseg.editing.marks import accept, exclude, renumber, set_checked
 from napari_leafseg.editing.review import Reason, accept_doubt, review_queue
@@ -176,6 +176,17 @@ def test_missing_images_are_found_by_their_content_alone(out, photos, session, t
     assert str(result).startswith("Found 2 of 3")
     assert [entry.name for entry in missing_images(store)] == ["c.png"]
     assert len(opened(out, session, 1).frame.leaves) == 3
+
+
+def test_export_looks_for_missing_images_where_it_is_told(out, photos, tmp_path, monkeypatch):
+    def export(*options):
+        monkeypatch.setattr(sys, "argv", ["leafseg", "export", str(out), f"--out={out}", *options])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code
+
+    moved = shutil.move(photos, tmp_path / "drive")
+    assert [export(), export(f"--images={moved}"), export()] == [1, 0, 0]
 
 
 def test_corrections_of_a_changed_image_are_kept_and_flagged_until_it_is_checked(
