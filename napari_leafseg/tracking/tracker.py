@@ -106,8 +106,7 @@ class Tracker:
         scene, pixels = self._scene_of(image), _working_pixels(image)
         transform = scene.transform
         references = [] if transform is None else [project(transform, p) for p in self._references]
-        is_due = not scene.plants or scene.frames % _SURVEY_EVERY in (0, 2)
-        if is_due and (self._start is None or scene is self._stray):
+        if not scene.plants or scene.frames % _SURVEY_EVERY in (0, 2):
             scene.plants += self._new_plants(as_rgb8(image), scene.plants)
         scene.frames += 1
         centres = np.array([plant.centre for plant in scene.plants])

@@ -138,6 +138,15 @@ def test_a_tray_that_is_turned_round_keeps_its_plants_and_leaves():
     assert np.allclose(project(results[-1].transform, point), expected, atol=2)
 
 
+def test_a_plant_that_the_start_leaves_out_is_found_too():
+    series = simulate_sequence(6, frames=6, plants=2, size=(160, 320), leaf_count=4)
+    truths = series[:]
+    first = truths[0].labels * np.isin(
+        truths[0].labels, [i for i, p in series.plants.items() if p == 1]
+    )
+    assert len(tracked([x.image for x in truths], first)[-1].frame.plants) == 2
+
+
 def test_a_reference_is_never_taken_for_a_leaf(photos):
     leaves = regions_of(photos[0].labels)
     rows, columns = max(leaves.values(), key=lambda region: region.area).slices
