@@ -6,6 +6,9 @@ contributions:
     - id: napari-leafseg.steps
       title: LeafSeg
       python_name: napari_leafseg.gui.steps:StepsWidget
+    - id: napari-leafseg.open
+      title: Open images
+      python_name: napari_leafseg.gui.images_widget:ImagesWidget
     - id: napari-leafseg.segment
       title: Segment leaves
       python_name: napari_leafseg.gui.segment_widget:SegmentWidget
@@ -38,6 +41,7 @@ contributions:
       python_name: napari_leafseg.gui.contributions:thermal
   widgets:
     - {command: napari-leafseg.steps, display_name: All steps}
+    - {command: napari-leafseg.open, display_name: Open}
     - {command: napari-leafseg.segment, display_name: Segment}
     - {command: napari-leafseg.track, display_name: Track}
     - {command: napari-leafseg.correct, display_name: Correct}

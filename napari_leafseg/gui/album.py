@@ -10,7 +10,6 @@ from napari.layers import Image
 
 from napari_leafseg.editing.albums import (
     Listed,
-    ListedFile,
     ListedFrames,
     ListedSeries,
     holds_frames,
@@ -21,6 +20,8 @@ from napari_leafseg.editing.places import Picture
 from napari_leafseg.gui.frames import Frames
 from napari_leafseg.gui.heat import show_celsius
 from napari_leafseg.gui.jobs import in_background
+from napari_leafseg.gui.prefetch import Page, Prefetch
+from napari_leafseg.gui.screen import fit
 from napari_leafseg.io.units import Reading
 
 if TYPE_CHECKING:
@@ -32,12 +33,14 @@ class Album:
         self._workspace = workspace
         self.images: list[Listed] = []
         self.position = 0
+        self.source: Path | None = None
         self.folder: Path | None = None
         """The open folder, if its files could be the frames of a time-lapse."""
         self.opening = ""
         """The name of the time-lapse that is being opened."""
         self.turning = False
         """Whether the layer's data is being replaced from here."""
+        self.prefetch = Prefetch(workspace.session)
         self._layer: Image | None = None
         self._turns = 0
 
@@ -54,9 +57,20 @@ class Album:
         self, path: Path, time_lapse: bool | None = None, then: Callable[[], None] = lambda: None
     ) -> None:
         """List the images at `path` and show the first. `then` is called once it is in view."""
-        self.images = list_images(path, time_lapse)
-        self.folder = path if holds_frames(path) else None
+        self.list_at(path, time_lapse)
         self.go_to(0, then)
+
+    def read_again(self) -> None:
+        """Show the still in view as its settings now read it."""
+        if self.shows(self._workspace.image):
+            self.prefetch.forget()
+            self.go_to(self.position)
+            self._workspace.open_result()  # Undo goes through it.
+
+    def list_at(self, path: Path, time_lapse: bool | None = None) -> None:
+        self.prefetch.forget()
+        self.images, self.source = list_images(path, time_lapse), path
+        self.folder = path if holds_frames(path) else None
 
     def go_to(self, position: int, then: Callable[[], None] = lambda: None) -> None:
         """Show an image. One that cannot be read leaves no other in its place."""
@@ -64,17 +78,17 @@ class Album:
         self._turns += 1
         listed = self.images[position]
         try:
-            if isinstance(listed, ListedFile):
-                listed = listed.as_time_lapse() or listed
-            if isinstance(listed, ListedFrames | ListedSeries):
-                return self._open_frames(listed, then)
-            reading, picture = listed.load(self._workspace.session)
+            page = self.prefetch.take(listed)
+            if not isinstance(page, Page):
+                return self._open_frames(page, then)
         except Exception:
             self._remove_layer()
             raise
         finally:
             self._workspace.layers_changed.emit()
-        self._show_still(reading, picture)
+        self._show_still(page.reading, page.picture)
+        around = [at for at in (position + 1, position - 1) if 0 <= at < len(self.images)]
+        self.prefetch.expect(self.images[at] for at in around)
         then()
 
     def _open_frames(self, listed: ListedFrames | ListedSeries, then: Callable[[], None]) -> None:
@@ -100,26 +114,25 @@ class Album:
         workspace, viewer, pixels = self._workspace, self._workspace.viewer, reading.image
         layer = self._layer
         if layer is not None and layer in viewer.layers and _same_kind(layer.data, pixels):
-            resized = layer.data.shape != pixels.shape
             workspace.expect(layer, picture)
             self.turning = True
             try:
-                layer.data, layer.name = pixels, picture.name
+                layer.data = pixels
+                with workspace.renaming():
+                    layer.name = picture.name
             finally:
                 self.turning = False
             if pixels.dtype != np.uint8:
                 layer.reset_contrast_limits()
         else:
             self._remove_layer()
-            resized = True
             self._layer = layer = Image(pixels, name=picture.name, rgb=pixels.ndim == 3)
             workspace.expect(layer, picture)
             viewer.add_layer(layer)
         show_celsius(viewer, layer, reading.celsius is not None)
         workspace.choose_image(layer)
+        fit(viewer, layer)
         workspace.restore(layer)
-        if resized:
-            viewer.reset_view()
 
     def _remove_layer(self) -> None:
         if self._layer in self._workspace.viewer.layers:

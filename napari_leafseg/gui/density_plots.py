@@ -2,8 +2,9 @@
 
 from qtpy.QtWidgets import QWidget
 
-from napari_leafseg.gui.charts import chart, ink, pg
+from napari_leafseg.gui.charts import Chart, pg
 from napari_leafseg.gui.parts import column
+from napari_leafseg.gui.themes import theme_colour
 from napari_leafseg.snake.densities import Densities
 
 COLOURS = "#3fae5a", "#999999"
@@ -29,10 +30,10 @@ class DensityPlots(QWidget):
                 widget.plot(plot.x, curve, name=name, pen=pg.mkPen(colour, width=2), antialias=True)
 
     def _add(self) -> pg.PlotWidget:
-        widget = chart()
+        widget = Chart()
         widget.setFixedHeight(HEIGHT)
         widget.setMouseEnabled(False, False)
-        widget.addLegend(offset=(-1, 1), labelTextColor=ink(), verSpacing=-6)
+        widget.addLegend(offset=(-1, 1), labelTextColor=theme_colour("text"), verSpacing=-6)
         self._column.addWidget(widget)
         self.charts.append(widget)
         return widget

@@ -6,6 +6,7 @@
 from dataclasses import dataclass
 
 from napari.layers import Image, Labels, Layer, Shapes
+from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from napari_leafseg.gui.annotations import image_under
@@ -37,7 +38,12 @@ class ExamplesList(QWidget):
         workspace.changed.connect(self._suggest)
         self._list()
 
+    def showEvent(self, event: QShowEvent | None) -> None:
+        super().showEvent(event)
+        self._list()
+
     def chosen(self) -> list[tuple[Layer, Image | None]]:
+        self._list(also_unseen=True)
         return [
             (layer, example.image.value)
             for layer, example in self.examples.items()
@@ -53,7 +59,9 @@ class ExamplesList(QWidget):
         shown = {document.frame_id for document in documents if document.project is project}
         return [frame for frame in project.store.corrected_frames() if frame not in shown]
 
-    def _list(self) -> None:
+    def _list(self, also_unseen: bool = False) -> None:
+        if not (also_unseen or self.isVisible()):  # Each gesture would wait for it.
+            return
         workspace = self._workspace
         own = [result.leaves.layer for result in workspace.results.values()]
         layers = own + workspace.layers(Labels, Shapes)
@@ -69,7 +77,7 @@ class ExamplesList(QWidget):
             example.image.offer_layers(workspace.layers(Image), image, "no image")
             example.image.setVisible(layer not in own)
         self._empty.setVisible(not layers)
-        self._suggest()
+        self._suggest(also_unseen)
 
     def _add(self, layer: Layer) -> Example:
         example = Example(QWidget(), QCheckBox(), Choice("The image that this layer annotates."))
@@ -82,8 +90,10 @@ class ExamplesList(QWidget):
         self.examples[layer] = example
         return example
 
-    def _suggest(self) -> None:
+    def _suggest(self, also_unseen: bool = False) -> None:
         """Tick what a person annotated, or else the current image's automatic leaves."""
+        if not (also_unseen or self.isVisible()):
+            return
         workspace = self._workspace
         others = len(self.other_images())
         self.others.setText(f"{counted(others, 'other image', 'other images')} that you corrected")

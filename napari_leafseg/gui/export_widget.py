@@ -6,14 +6,14 @@ from napari import Viewer
 from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.gui.jobs import JobPanel
-from napari_leafseg.gui.parts import column, counted
+from napari_leafseg.gui.jobs import JobPanel, with_problems
+from napari_leafseg.gui.parts import Message, button, column, counted, row
 from napari_leafseg.gui.workspace import workspace_of
 from napari_leafseg.io.entries import State
+from napari_leafseg.io.exports import export_project
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.upkeep import update_tables
 from napari_leafseg.progress import Progress
-
-SHOWN = 3
 
 
 class ExportWidget(QWidget):
@@ -25,14 +25,41 @@ class ExportWidget(QWidget):
             "Write leaves.csv, plants.csv, label images and overlays for the whole project.",
         )
         self.job.button.clicked.connect(lambda: self.job.attempt(self._export))
-        column(self, self.job)
+        self.lag = Message()
+        self.update_button = button(
+            "Update", "Rewrite them now. Closing the window does so too.", self._update
+        )
+        self.update_button.setFixedWidth(64)
+        column(self, self.job, row(self.lag, self.update_button))
         self.workspace.layers_changed.connect(lambda: self.job.message.say(""))
+        self.workspace.survey.changed.connect(self._show_lag)
+        self.job.running_changed.connect(self._show_lag)
+        self._show_lag()
+
+    def _show_lag(self) -> None:
+        folder = None if self.job.running else self.workspace.survey.findings.lagging
+        self.lag.warn("The tables are out of date." if folder else "")
+        self.lag.setToolTip(f"Those in {folder} lack your last corrections.")
+        self.update_button.setVisible(folder is not None)
+
+    def _update(self) -> None:
+        if project := self.workspace.survey.findings.project:
+            path = project.store.path
+
+            def update(progress: Progress) -> list[str]:
+                with Project(path, read_only=True) as store:
+                    return update_tables(store, progress)
+
+            def finish(problems: list[str]) -> str:
+                self.workspace.survey.renew()
+                return with_problems("The tables were rewritten.", problems)
+
+            self.job.start(update, finish)
 
     def _export(self) -> None:
-        result = self.workspace.result
-        if result is None or result.document.project is None:
+        if (project := self.workspace.project) is None:
             raise LeafsegError("There is nothing to export yet. Segment or track first.")
-        store = result.document.project.store
+        store = project.store
         path, count = store.path, sum(entry.state is State.SEGMENTED for entry in store.entries())
         missing = len(self.workspace.album.images) - count
         folder = QFileDialog.getExistingDirectory(self, "Export to this folder")
@@ -40,18 +67,14 @@ class ExportWidget(QWidget):
             return
 
         def export(progress: Progress) -> list[str]:
-            from napari_leafseg.io.exports import export_project
-
-            with Project(path, read_only=True) as project:  # She may close hers meanwhile.
-                return export_project(project, Path(folder), progress)
+            with Project(path, read_only=True) as copy:  # She may close hers meanwhile.
+                return export_project(copy, Path(folder), progress)
 
         def finish(problems: list[str]) -> str:
             done = f"Exported {counted(count, 'image', 'images')} to {Path(folder)}."
             if missing > 0:
                 done += f" {counted(missing, 'image is', 'images are')} not segmented yet."
-            if problems:
-                more = [f"And {len(problems) - SHOWN} more."] if len(problems) > SHOWN else []
-                raise LeafsegError(" ".join([done, *problems[:SHOWN], *more]))
-            return done
+            self.workspace.survey.renew()
+            return with_problems(done, problems)
 
         self.job.start(export, finish)

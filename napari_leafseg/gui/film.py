@@ -14,6 +14,7 @@ from napari_leafseg.gui.frames import Frames
 from napari_leafseg.gui.heat import show_celsius
 from napari_leafseg.gui.jobs import explain, in_background
 from napari_leafseg.gui.planes import slice_index
+from napari_leafseg.gui.player import Player
 from napari_leafseg.gui.references_view import ReferencesView
 from napari_leafseg.gui.result import PLACEMENT_EVENTS
 from napari_leafseg.gui.tracks_view import TracksView
@@ -36,6 +37,7 @@ class Film(QObject):
         """Why its project could not be opened or measured."""
         self.tracks = TracksView(workspace.viewer, image)
         self.references = ReferencesView(workspace, image, lapse)
+        self.player = Player(workspace, self)
         self._workspace, self._viewer = workspace, workspace.viewer
         self._measurer = Measurer(lapse)
         self._busy = self._closed = False
@@ -76,6 +78,7 @@ class Film(QObject):
     def close(self) -> None:
         self._closed = True
         self._timer.stop()
+        self.player.stop()
         self.image.events.disconnect(self)
         for layer in self.layers:
             if layer in self._viewer.layers:
@@ -98,7 +101,7 @@ class Film(QObject):
     def pick(self, leaf_id: int, position: int) -> None:
         """Go to a leaf in a frame, and select it."""
         self.go_to(position)
-        self._workspace.open_result(self.image).select(leaf_id)
+        self._workspace.open_result(self.image).reveal(leaf_id)
 
     def _poll(self) -> None:
         workspace, lapse = self._workspace, self.lapse
@@ -109,7 +112,7 @@ class Film(QObject):
                 self._draw()
             except Exception as error:
                 self.problem = explain(error)
-            workspace.changed.emit()
+            workspace.tell()
         if self._busy:
             return
         if self._measurer.has_work():
@@ -155,7 +158,7 @@ class Film(QObject):
                 finish(future.result())
             except Exception as error:
                 self.problem = explain(error)
-            self._workspace.changed.emit()
+            self._workspace.tell()
 
         self._busy = True
         in_background(self, work, done)

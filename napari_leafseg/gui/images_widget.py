@@ -1,65 +1,90 @@
 """Step 1: open an image, a folder or a project, and page through it."""
 
+from functools import partial
 from pathlib import Path
 
 from napari import Viewer
-from qtpy.QtWidgets import QCheckBox, QFileDialog, QWidget
+from qtpy.QtWidgets import QCheckBox, QFileDialog, QLabel, QWidget
 
-from napari_leafseg.gui.parts import Choice, button, column, row
+from napari_leafseg.editing.stages import Stage
+from napari_leafseg.gui.buttons import CommandButton
+from napari_leafseg.gui.missing import MissingImages
+from napari_leafseg.gui.parts import Message, button, column, row
+from napari_leafseg.gui.table import Table
 from napari_leafseg.gui.workspace import workspace_of
 from napari_leafseg.io.images import MOVIE_SUFFIXES, SUFFIXES
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.project import SUFFIX
 
+SAMPLES = {"Rosette": "rosette", "Tray": "tray", "Time-lapse": "thermal"}
+SIGNS = {Stage.CHECKED: "✓ ", Stage.EXCLUDED: "× ", Stage.CHANGED: "! "}
+
 
 class ImagesWidget(QWidget):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
-        self.workspace = workspace_of(napari_viewer)
+        self.workspace = workspace = workspace_of(napari_viewer)
+        self.folder_button = button("Folder…", "Open all the images of a folder.", self._folder)
         self.file_button = button(
             "Image or project…", "Open one image, a stack or a project.", self._file
         )
-        self.folder_button = button("Folder…", "Open all the images of a folder.", self._folder)
-        self.images = Choice("The images of the open folder or project.")
-        self.images.activated.connect(self._go_to)
-        self.previous_button = button("‹", "Previous image", lambda: self._step(-1))
-        self.next_button = button("›", "Next image", lambda: self._step(1))
-        self._pager = QWidget()
+        self.buttons = row(self.folder_button, self.file_button)
+        self.samples = {
+            name: button(name, "Open a simulated sample.", partial(self._sample, key))
+            for name, key in SAMPLES.items()
+        }
+        self.welcome = QWidget()
+        advice = Message("Drop a folder of images on this window, or try a sample:")
+        column(self.welcome, advice, row(*self.samples.values()))
+        self.images = Table({"Image": 0, "Status": 12}, 4)
+        self.images.setFixedHeight(self.images.sizeHint().height())
+        self.images.chosen.connect(self._go_to)
+        self.previous_button = CommandButton(workspace, "Previous", "‹")
+        self.next_button = CommandButton(workspace, "Next", "›")
+        self.place = QLabel()
         for arrow in self.previous_button, self.next_button:
-            arrow.setFixedWidth(32)
-        column(self._pager, row(self.previous_button, self.images, self.next_button))
-        self.time_lapse = QCheckBox("This folder is a time-lapse")
+            arrow.setFixedWidth(36)
+        self.time_lapse = QCheckBox("Folder is a time-lapse")
         self.time_lapse.setToolTip("Take its images as frames of the same plants, to track.")
         self.time_lapse.clicked.connect(self._reopen)
-        column(self, row(self.file_button, self.folder_button), self._pager, self.time_lapse)
-        self._listed: object = None
-        self.workspace.layers_changed.connect(self._refresh)
+        self.missing = MissingImages(workspace)
+        pager = row(self.previous_button, self.next_button, self.place, self.time_lapse)
+        pager.insertStretch(3)
+        column(self, self.buttons, self.welcome, self.missing, self.images, pager)
+        self._listed: tuple[object, ...] = ()
+        workspace.layers_changed.connect(self._refresh)
+        workspace.survey.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        album = self.workspace.album
+        album, findings = self.workspace.album, self.workspace.survey.findings
         total = len(album.images)
-        if album.images is not self._listed:
-            self._listed = album.images
-            names = [f"{n}/{total}  {image.name}" for n, image in enumerate(album.images, 1)]
-            self.images.offer([(name, name) for name in names], None)
-        self.images.setCurrentIndex(album.position)
-        self.previous_button.setEnabled(album.position > 0)
-        self.next_button.setEnabled(album.position < total - 1)
-        self._pager.setVisible(total > 1)
+        stages = findings.stages if findings.album is album.images else []
+        if (listed := (album.images, stages)) != self._listed:
+            self._listed = listed
+            states = [SIGNS.get(stage, "") + stage for stage in stages] or [""] * total
+            names = [image.name for image in album.images]
+            self.images.show_rows(dict(enumerate(zip(names, states, strict=True))))
+        self.images.show_current(album.position)
+        self.place.setText(f"{album.position + 1} of {total}")
+        for part in self.images, self.previous_button, self.next_button, self.place:
+            part.setVisible(total > 1)
+        self.welcome.setVisible(self.workspace.image is None and not album.opening and total < 2)
         self.time_lapse.setVisible(album.folder is not None)
         self.time_lapse.setChecked(album.shows_frames)
+
+    def _sample(self, key: str) -> None:
+        self.workspace.attempt(lambda: self.workspace.viewer.open_sample("napari-leafseg", key))
 
     def _reopen(self, time_lapse: bool) -> None:
         album = self.workspace.album
         if folder := album.folder:
             self.workspace.attempt(lambda: album.open(folder, time_lapse))
 
-    def _step(self, step: int) -> None:
-        self._go_to(self.workspace.album.position + step)
-
     def _go_to(self, position: int) -> None:
-        self.workspace.attempt(lambda: self.workspace.album.go_to(position))
+        album = self.workspace.album
+        if position != album.position or not album.shows(self.workspace.image):
+            self.workspace.attempt(lambda: album.go_to(position))
 
     def _file(self) -> None:
         patterns = " ".join(

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -14,6 +14,7 @@ from napari_leafseg.gui.parts import Message, column, row
 from napari_leafseg.progress import Cancelled, Progress
 
 POLL_MS = 30
+SHOWN = 2
 
 
 def explain(error: Exception) -> str:
@@ -24,6 +25,14 @@ def explain(error: Exception) -> str:
         return "The computer ran out of memory. Close other programs, or use a smaller image."
     logging.getLogger(__name__).error("Unexpected error", exc_info=error)
     return f"Something went wrong: {str(error) or type(error).__name__}"
+
+
+def with_problems(said: str, problems: Sequence[str]) -> str:
+    """Return what a job did, or raise it with the first few of its problems."""
+    if problems:
+        more = [f"And {len(problems) - SHOWN} more."] if len(problems) > SHOWN else []
+        raise LeafsegError(" ".join([said, *problems[:SHOWN], *more]))
+    return said
 
 
 class Job:
@@ -62,6 +71,8 @@ class JobPanel(QWidget):
     """A button that gives way to a progress bar and Cancel while its job runs."""
 
     running_changed = Signal(bool)
+    polled = Signal()
+    """Many times a second, while the job runs."""
 
     def __init__(self, text: str, tip: str) -> None:
         super().__init__()
@@ -97,6 +108,8 @@ class JobPanel(QWidget):
         The text that `finish` returns is shown. With `stop`, Cancel calls that and lets the work
         come to its end; only a second Cancel breaks it off.
         """
+        if self.running:
+            raise LeafsegError("Wait until the run has ended, or cancel it.")
         self._finish, self._can_finish, self._stop = finish, can_finish, stop
         self.message.say("")
         job = Job(work)
@@ -131,6 +144,7 @@ class JobPanel(QWidget):
         if job is None:
             return
         self.bar.setValue(round(100 * job.fraction))
+        self.polled.emit()
         if job.future.done() and self._can_finish():
             self._set_job(None)
             self.attempt(lambda: self.message.say(self._finish(job.future.result())))

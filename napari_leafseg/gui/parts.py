@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from napari.layers import Layer
-from qtpy.QtCore import QSignalBlocker, Qt
+from qtpy.QtCore import QSignalBlocker, QSize, Qt, Signal
 from qtpy.QtGui import QResizeEvent
 from qtpy.QtWidgets import (
     QComboBox,
@@ -19,6 +19,8 @@ from qtpy.QtWidgets import (
     QLayout,
     QPushButton,
     QSizePolicy,
+    QStackedWidget,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
@@ -65,8 +67,22 @@ def form(rows: Fields) -> QFormLayout:
 def button(text: str, tip: str, action: Callable[[], object]) -> QPushButton:
     widget = QPushButton(text)
     widget.setToolTip(tip)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # Space and the arrows stay the canvas's.
     widget.clicked.connect(lambda: action())
     return widget
+
+
+def tab_bar(pages: QStackedWidget, *titles: str) -> QTabBar:
+    """Return tabs that can share their line with other controls."""
+    tabs = QTabBar()
+    tabs.setDrawBase(False)
+    tabs.setUsesScrollButtons(False)
+    tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    tabs.setStyleSheet("QTabBar::tab { padding: 3px 6px; }")
+    for title in titles:
+        tabs.addTab(title)
+    tabs.currentChanged.connect(pages.setCurrentIndex)
+    return tabs
 
 
 def counted(number: int, one: str, many: str) -> str:
@@ -92,6 +108,46 @@ class Message(QLabel):
 
     def warn(self, text: str) -> None:
         self.say(text, WARNING_STYLE)
+
+
+class Hint(Message):
+    """Always two lines high, so that nothing moves when it changes."""
+
+    def sizeHint(self) -> QSize:
+        return QSize(1, 2 * self.fontMetrics().lineSpacing() + 2)
+
+    def heightForWidth(self, width: int) -> int:
+        return max(self.sizeHint().height(), super().heightForWidth(width))
+
+
+class Fold(QPushButton):
+    """Shows and hides a part."""
+
+    unfolded = Signal(QWidget)
+
+    def __init__(self, title: str, tip: str, part: QWidget) -> None:
+        super().__init__()
+        self._title, self._part = title, part
+        self.setToolTip(tip)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.clicked.connect(self._toggle)
+        self.unfold(False)
+
+    def unfold(self, shown: bool) -> None:
+        self._part.setVisible(shown)
+        self.setText(f"{self._title} {'▾' if shown else '▸'}")
+
+    def _toggle(self) -> None:
+        self.unfold(self._part.isHidden())
+        if not self._part.isHidden():
+            self.unfolded.emit(self._part)
+
+
+def folded(tip: str, *parts: QWidget | QLayout) -> tuple[Fold, QWidget]:
+    """Return a button for settings that few need, and the widget that holds them."""
+    holder = QWidget()
+    column(holder, *parts)
+    return Fold("Settings", tip, holder), holder
 
 
 class PathLabel(QLabel):

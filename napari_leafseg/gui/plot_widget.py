@@ -6,34 +6,17 @@
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import QSize, Qt, QTimer
 from qtpy.QtWidgets import QGraphicsItem, QLabel, QSizePolicy, QWidget
 
 from napari_leafseg.colours import PALETTE, leaf_colour
 from napari_leafseg.editing.curves import Curves, time_axis, titles
-from napari_leafseg.gui.charts import chart, ink, pg
+from napari_leafseg.gui.charts import Chart, pg
 from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.parts import Choice, column, row
 from napari_leafseg.gui.workspace import Workspace
 
-TITLE = "Leaves over time"
-LAYOUT_MS = 50
 REACH_PX = 12
 """A click further than this from every leaf's point only goes to the frame."""
-
-
-def open_plot(workspace: Workspace) -> "PlotWidget":
-    """Return the window's plot, in a dock under the image."""
-    window = workspace.viewer.window
-    if (plot := window.dock_widgets.get(TITLE)) is None:
-        plot = PlotWidget(workspace)
-        window.add_dock_widget(plot, name=TITLE, area="bottom")
-        main: Any = plot.window()  # The docks at the sides keep their height.
-        main.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
-        main.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
-        QTimer.singleShot(LAYOUT_MS, plot.fit_image)
-    plot.parentWidget().show()
-    return plot
 
 
 class PlotWidget(QWidget):
@@ -44,16 +27,19 @@ class PlotWidget(QWidget):
         self.measure.setFixedWidth(170)
         self.caption = QLabel()
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.chart = chart()
-        self.chart.setMinimumHeight(110)
+        self.chart = Chart()
+        self.chart.setMinimumHeight(90)
         # One item for each colour, not for each leaf: a tray has hundreds.
         self.lines = [self._line(pg.mkPen(*colour.tolist())) for colour in PALETTE]
         self.picked_line = self._line(pg.mkPen(None))
         self.dots = pg.ScatterPlotItem(size=5, pen=None)
-        self.now = pg.InfiniteLine(pen=pg.mkPen(ink()))
+        self.now = pg.InfiniteLine(pen=pg.mkPen(128, 128, 128, width=2))
         self.chart.addItem(self.dots)
         self.chart.addItem(self.now, ignoreBounds=True)
-        column(self, row(self.measure, self.caption), self.chart)
+        self.header = QWidget()
+        """For the dock to place."""
+        column(self.header, row(self.measure, self.caption))
+        column(self, self.chart)
 
         self._film: Film | None = None
         self._curves, self._x = Curves(), np.zeros(1)
@@ -63,13 +49,6 @@ class PlotWidget(QWidget):
         workspace.changed.connect(self._refresh)
         workspace.curves_changed.connect(self._refresh)
         self._refresh()
-
-    def sizeHint(self) -> QSize:
-        return QSize(400, 220)
-
-    def fit_image(self) -> None:
-        """Fit the image to the room that this dock has left it."""
-        self.workspace.viewer.reset_view()
 
     def _line(self, pen: Any) -> pg.PlotCurveItem:
         line = pg.PlotCurveItem(pen=pen, connect="finite", antialias=True)
@@ -84,6 +63,10 @@ class PlotWidget(QWidget):
             self._draw_anew()
         elif film and film.curves is not self._curves:
             self._draw()
+        result = self.workspace.result
+        if (picked := result.selected if result else 0) != self._picked:
+            self._picked = picked
+            self._draw_picked()
         self.now.setVisible(film is not None)
         if film:
             self.now.setValue(self._x[film.position])
@@ -132,13 +115,14 @@ class PlotWidget(QWidget):
         elif np.isnan(curves.values[name]).all():
             text = "No values: regions are too small, or dry is too near wet."
         elif not self._picked:
-            text = "Click a curve to go to that leaf and frame."
+            text = "Click a curve to go there."
         else:
             here = (curves.places[:, 0] == self._picked) & (curves.places[:, 1] == film.position)
             values = curves.values[name][here]
             said = f"{round(values[0], 2):g}" if np.isfinite(values).any() else "not measured"
             text = f"Leaf {self._picked}, frame {film.position}: {said}"
         self.caption.setText(text)
+        self.caption.setToolTip(text)
 
     def _on_click(self, event: Any) -> None:
         film, view, name = self._film, self.chart.getViewBox(), self.measure.value
@@ -150,14 +134,12 @@ class PlotWidget(QWidget):
             return
         at, curves = view.mapSceneToView(event.scenePos()), self._curves
         position = int(np.abs(self._x - at.x()).argmin())
-        self._picked = 0
+        picked = 0
         if name is not None:
             leaves, heights = curves.heights_at(name, self._x, at.x())
             misses = np.abs(heights - at.y()) / view.viewPixelSize()[1]
             if (misses <= REACH_PX).any():
-                self._picked = int(leaves[np.nanargmin(misses)])
-        self._draw_picked()
-        picked = self._picked
+                picked = int(leaves[np.nanargmin(misses)])
         self.workspace.attempt(
             lambda: film.pick(picked, position) if picked else film.go_to(position)
         )

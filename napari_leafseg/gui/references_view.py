@@ -81,7 +81,7 @@ class ReferencesView:
             layer.current_face_color, layer.current_edge_color = "transparent", COLOUR
             layer.current_edge_width = max(self._lapse.sequence.shape[:2]) / 400
             layer.events.data.connect(self._read)
-            self._workspace.take_over_undo(layer)
+            self._workspace.take_over_keys(layer, "Undo", "Redo")
             self.place()
         add_quietly(self._workspace.viewer, self.layer)
         return self.layer

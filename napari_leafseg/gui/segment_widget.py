@@ -4,13 +4,26 @@ from pathlib import Path
 
 from napari import Viewer
 from napari.layers import Image, Labels, Shapes
-from qtpy.QtWidgets import QFileDialog, QWidget
+from qtpy.QtWidgets import QFileDialog, QPushButton, QWidget
 
 from napari_leafseg.editing.places import MODEL_SUFFIX, saved_models
 from napari_leafseg.editing.runs import Segmentation
+from napari_leafseg.gui.album_run import AlbumRun
+from napari_leafseg.gui.commands import SEGMENT
+from napari_leafseg.gui.import_menu import ImportMenu
 from napari_leafseg.gui.jobs import JobPanel
-from napari_leafseg.gui.parts import Choice, Fields, button, column, form, method_choice, row
+from napari_leafseg.gui.parts import (
+    Choice,
+    Fields,
+    button,
+    column,
+    folded,
+    form,
+    method_choice,
+    row,
+)
 from napari_leafseg.gui.planes import mask_of, placement, polygons_on
+from napari_leafseg.gui.settings_dialog import open_settings
 from napari_leafseg.gui.status import Status
 from napari_leafseg.gui.views import leaf_length
 from napari_leafseg.gui.workspace import workspace_of
@@ -29,13 +42,28 @@ class SegmentWidget(QWidget):
         self.masks = Choice("Optional: a layer that is zero or black wherever there is no plant.")
         self.outlines = Choice("Optional: a Shapes layer with a rough outline of leaves to find.")
         self.draw_button = button("Draw", "Draw rough outlines in a new layer.", self._draw)
-        self.job = JobPanel("Segment", "Find the leaves. Your corrections are kept.")
+        self.job = JobPanel("Segment", "Find the leaves. Your corrections are kept. (Shift+S)")
         self.centres_button = button(
             "Place centres",
             "Click on the centre of each plant. Segment then finds exactly those plants.",
             self._place_centres,
         )
-        self.job.buttons.insertWidget(0, self.centres_button)
+        self.all_button = button(
+            "Segment all",
+            "Segment every image of the list. You can correct the first ones meanwhile.\n"
+            "Those that are checked, or were done with this model, stay as they are.",
+            lambda: self.job.attempt(self._segment_all),
+        )
+        self.import_button = QPushButton("Import")
+        self.import_button.setToolTip("Take leaves from label images, or from a layer.")
+        self.import_menu = ImportMenu(workspace, self.job)
+        self.import_button.clicked.connect(self._offer_imports)
+        self.temperatures_button = button(
+            "Temperatures…",
+            "The unit and scale of a thermal image, FLIR's settings and edge pixels.",
+            lambda: self.job.attempt(lambda: open_settings(workspace)),
+        )
+        self.job.button.setObjectName(SEGMENT)
         self.job.button.setStyleSheet("QPushButton { font-weight: bold; }")
         self.status = Status(workspace)
         settings: Fields = {
@@ -45,7 +73,14 @@ class SegmentWidget(QWidget):
             "Mask": self.masks,
             "Rough outlines": row(self.outlines, self.draw_button),
         }
-        column(self, form(settings), self.job, self.status)
+        more = row(self.centres_button, self.temperatures_button)
+        self.fold, holder = folded("The method, the model and hints.", form(settings), more)
+        for place, each in enumerate([self.fold, self.import_button, self.all_button]):
+            self.job.buttons.insertWidget(place, each)
+        column(self, self.job, holder, self.status)
+        self._album_run: AlbumRun | None = None
+        self.job.polled.connect(self._save_found)
+        self.job.running_changed.connect(self._offer_buttons)
 
         self.job.button.clicked.connect(lambda: self.job.attempt(self._segment))
         self.image.currentIndexChanged.connect(lambda: workspace.choose_image(self.image.value))
@@ -53,9 +88,37 @@ class SegmentWidget(QWidget):
         for choice in self.masks, self.outlines:
             choice.currentIndexChanged.connect(self._note_hints)
         workspace.layers_changed.connect(self._list_layers)
+        workspace.layers_changed.connect(self._offer_buttons)
         workspace.model_changed.connect(self._list_models)
         self._list_layers()
         self._list_models()
+        self._offer_buttons()
+
+    def _offer_buttons(self) -> None:
+        image, running = self.workspace.image, self.job.running
+        self.import_button.setVisible(not running)
+        self.import_button.setEnabled(image is not None)
+        self.all_button.setVisible(not running and len(self.workspace.album.images) > 1)
+        self.temperatures_button.setEnabled(image is not None and not image.rgb)
+        if not running:
+            self._album_run = None
+
+    def _offer_imports(self) -> None:
+        self.import_menu.popup(
+            self.import_button.mapToGlobal(self.import_button.rect().bottomLeft())
+        )
+
+    def _segment_all(self) -> None:
+        workspace = self.workspace
+        run = AlbumRun(workspace, self.method.value)
+        self.job.start(run.find, lambda _: run.conclude(), workspace.is_idle)
+        self._album_run = run
+        if workspace.album.shows(workspace.image):
+            workspace.open_result()
+
+    def _save_found(self) -> None:
+        if self._album_run:
+            self._album_run.save()
 
     def _list_layers(self) -> None:
         workspace = self.workspace
@@ -88,11 +151,7 @@ class SegmentWidget(QWidget):
         self._list_models()
 
     def _place_centres(self) -> None:
-        def start() -> None:
-            result = self.workspace.open_result()
-            result.use_tool(result.centres.layer, "add")
-
-        self.job.attempt(start)
+        self.workspace.attempt(lambda: self.workspace.pointer.take("Centre"))
 
     def _draw(self) -> None:
         def start() -> None:
@@ -128,12 +187,10 @@ class SegmentWidget(QWidget):
         def finish(found: Frame) -> str:
             if image not in viewer.layers:
                 return "The image was closed before its leaves were found."
-            first = image not in workspace.results
             workspace.problem = ""
             run.finish(found)
             result = workspace.open_result(image)
-            if first:
-                viewer.layers.selection.active = result.outlines.layer
             return "" if result.document is document else f"Segmented {document.picture.name}."
 
         self.job.start(run.find, finish, workspace.is_idle)
+        workspace.open_result(image)  # napari makes the layers while she waits anyway.

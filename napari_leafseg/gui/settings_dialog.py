@@ -1,4 +1,4 @@
-"""How a time-lapse is timed, how its values become °C, and how they are measured."""
+"""How a time-lapse is timed, how an image's values become °C, and how they are measured."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,15 +14,15 @@ from qtpy.QtWidgets import (
 )
 
 from napari_leafseg.editing.footage import Clock
-from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import Choice, Fields, button, column, form, row
+from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.io.flir import Conditions
 from napari_leafseg.io.loggers import read_logger
 from napari_leafseg.io.units import Thermal, Unit
 from napari_leafseg.progress import Progress
-from napari_leafseg.traits.temperatures import MAX_EDGE
+from napari_leafseg.traits.temperatures import MAX_EDGE, Measuring
 
 CONDITIONS = {
     "emissivity": "Emissivity",
@@ -33,12 +33,26 @@ CONDITIONS = {
 }
 
 
+def open_settings(workspace: Workspace) -> None:
+    SettingsDialog(workspace).open()
+
+
 class SettingsDialog(QDialog):
-    def __init__(self, lapse: TimeLapse, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"Times and temperatures of {lapse.sequence.name}")
-        self._lapse = lapse
-        thermal, measuring, clock = lapse.sequence.thermal, lapse.measuring, lapse.footage.clock
+    """For the current time-lapse, or else for the current still."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        document = workspace.open_result().document
+        super().__init__(workspace.window)
+        self._workspace, self._document = workspace, document
+        self._lapse = lapse = workspace.film.lapse if workspace.film else None
+        if lapse:
+            self.setWindowTitle(f"Times and temperatures of {lapse.sequence.name}")
+            thermal, measuring, clock = lapse.sequence.thermal, lapse.measuring, lapse.footage.clock
+        else:
+            self.setWindowTitle(f"Temperatures of {document.picture.name}")
+            thermal, measuring, clock = document.thermal, document.measuring, Clock()
+        self._measuring = measuring
+        self.finished.connect(self.deleteLater)
         self.start = _field(clock.start, "from the files, or 2024-05-01 08:00")
         self.interval = _field(clock.interval, "from the files, or 30s, 10min, 4h, 1d")
         self.unit = Choice(
@@ -83,7 +97,9 @@ class SettingsDialog(QDialog):
             "Time format": self.time_format,
         }
         left, right = QWidget(), QWidget()
-        column(left, _group("Times", times), _group("Values", values), _group("Logger", logger))
+        timing = _group("Times", times)
+        column(left, timing, _group("Values", values), _group("Logger", logger))
+        timing.setVisible(lapse is not None)
         column(right, _group("FLIR JPEGs", flir), _group("Measuring", leaves))
         left.setMinimumWidth(380)
         column(self, row(left, right), self.job).setContentsMargins(8, 8, 8, 8)
@@ -109,17 +125,22 @@ class SettingsDialog(QDialog):
             raise LeafsegError("Give the logger's columns as NAME=HEADING, such as wet=T1; dry=T2.")
         columns = {name.strip(): heading for name, _, heading in pairs}
 
-        def save(progress: Progress) -> None:
-            logger = lapse.measuring.logger
+        def save(progress: Progress) -> Measuring:
+            logger = self._measuring.logger
             if not (logger and file == logger.name) or columns or time_format:
                 logger = read_logger(Path(file), columns, time_format or None) if file else None
             edge, min_pixels, min_span = rules
             measuring = replace(
-                lapse.measuring, edge=edge, min_pixels=min_pixels, min_span=min_span, logger=logger
+                self._measuring, edge=edge, min_pixels=min_pixels, min_span=min_span, logger=logger
             )
-            lapse.configure(thermal, clock, measuring)
+            if lapse:
+                lapse.configure(thermal, clock, measuring)
+            return measuring
 
-        def finish(_: None) -> str:
+        def finish(measuring: Measuring) -> str:
+            if lapse is None:
+                self._document.configure(thermal, measuring)
+                self._workspace.album.read_again()
             self.accept()
             return ""
 

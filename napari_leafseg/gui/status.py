@@ -2,15 +2,18 @@
 
 from qtpy.QtWidgets import QWidget
 
-from napari_leafseg import leaves
-from napari_leafseg.editing.document import Snapshot
+from napari_leafseg.editing.document import Document
 from napari_leafseg.gui.parts import Message, PathLabel, column, counted
 from napari_leafseg.gui.workspace import Workspace
 
 
-def describe(snapshot: Snapshot, action: str = "Segment") -> str:
+def describe(document: Document, action: str = "Segment") -> str:
     """`action` is the button that finds leaves."""
-    frame = snapshot.frame
+    snapshot, frame = document.snapshot, document.frame
+    if reason := document.excluded.frame:
+        return f"Excluded: {reason}."
+    if frame.image_changed:
+        return "The image has changed since you corrected it. Look it over, and mark it Checked."
     if snapshot.stale:
         return f"The image has changed since these leaves were found. Press {action} again."
     if not (frame.leaves or snapshot.run):
@@ -18,15 +21,15 @@ def describe(snapshot: Snapshot, action: str = "Segment") -> str:
         return f"{centres}Press {action} to find the leaves."
     if action == "Track" and not frame.leaves:
         return "No leaves in this frame."
+    if not frame.plants and frame.deleted_centres:
+        return "You deleted the last plant. To have one again, click its centre with Centre."
     if not frame.plants:
         return "No plant found. If there is one, place its centre and press Segment again."
     found = counted(len(frame.leaves), "leaf", "leaves")
     parts = [f"{found} on {counted(len(frame.plants), 'plant', 'plants')}"]
-    if doubtful := sum(leaf.status is leaves.Status.DOUBTFUL for leaf in frame.leaves):
-        parts.append(f"{doubtful} doubtful (red)")
     if corrected := sum(leaf.manual for leaf in frame.leaves):
         parts.append(f"{corrected} corrected")
-    return ", ".join(parts) + "."
+    return ", ".join(parts) + (". Checked." if frame.checked else ".")
 
 
 class Status(QWidget):
@@ -45,11 +48,11 @@ class Status(QWidget):
         if workspace.album.opening:
             self.summary.say(f"Opening {workspace.album.opening}…")
         elif document:
-            self.summary.say(describe(document.snapshot, action))
+            self.summary.say(describe(document, action))
         elif workspace.image is not None:
             self.summary.say(f"Press {action} to find the leaves.")
         else:
-            self.summary.say("Open an image, or try File > Open Sample > LeafSeg.")
+            self.summary.say("No image is open.")
         project = document.project if document else None
         self.place.show_path("Saved in ", project.store.path if project else None)
         self.problem.warn(workspace.problem)

@@ -4,42 +4,23 @@
 # mypy: disable-error-code="arg-type, call-overload"
 
 from napari import Viewer
-from qtpy.QtCore import QSize, QTimer, Signal
-from qtpy.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea, QWidget
+from qtpy.QtCore import QSize, QTimer
+from qtpy.QtGui import QKeyEvent
+from qtpy.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from napari_leafseg.gui.correct_widget import CorrectWidget
 from napari_leafseg.gui.export_widget import ExportWidget
 from napari_leafseg.gui.images_widget import ImagesWidget
-from napari_leafseg.gui.parts import column
+from napari_leafseg.gui.parts import Fold, column
 from napari_leafseg.gui.segment_widget import SegmentWidget
 from napari_leafseg.gui.track_widget import TrackWidget
 from napari_leafseg.gui.train_widget import TrainWidget
 from napari_leafseg.gui.workspace import workspace_of
 
 WIDTH = 350
-FOLD_STYLE = "QPushButton { background: none; font-weight: bold; text-align: left; padding: 2px; }"
-
-
-class Fold(QPushButton):
-    """A step's heading, which shows and hides the step."""
-
-    unfolded = Signal(QWidget)
-
-    def __init__(self, title: str, tip: str, step: QWidget) -> None:
-        super().__init__()
-        self._title, self._step = title, step
-        self.setStyleSheet(FOLD_STYLE)
-        self.setToolTip(tip)
-        self.clicked.connect(self._toggle)
-
-    def unfold(self, shown: bool) -> None:
-        self._step.setVisible(shown)
-        self.setText(f"{self._title}  {'▾' if shown else '▸'}")
-
-    def _toggle(self) -> None:
-        self.unfold(self._step.isHidden())
-        if not self._step.isHidden():
-            self.unfolded.emit(self._step)
+FOLD_STYLE = (
+    "QPushButton { background: none; font-weight: bold; text-align: left; padding: 1px 2px; }"
+)
 
 
 class StepsWidget(QScrollArea):
@@ -59,33 +40,41 @@ class StepsWidget(QScrollArea):
             "Teach the program your plants, if the leaves look poor.",
             self.train,
         )
-        page = QWidget()
-        layout = column(page)
-        layout.setContentsMargins(6, 0, 6, 4)
+        self.correct_fold = Fold("4. Correct", "Put leaves right, and review.", self.correct)
+        self.images.buttons.insertWidget(0, _heading("1. Open"))
+        self.export.job.buttons.insertWidget(0, _heading("6. Export"))
+        self.export.job.buttons.setStretch(1, 1)
+        status, page = self.segment.status, QWidget()
         self.track.status.hide()  # Both steps share one, which stays in view when they are folded.
-        for heading, *parts in (
-            (QLabel("<b>1. Open</b>"), self.images),
-            (self.segment_fold, self.segment),
-            (self.track_fold, self.track, self.segment.status),
-            (QLabel("<b>4. Correct</b>"), self.correct),
-            (self.train_fold, self.train),
-            (QLabel("<b>6. Export</b>"), self.export),
-        ):
-            layout.addSpacing(2)
-            for part in heading, *parts:
-                layout.addWidget(part)
-        layout.addStretch()
+        layout = column(
+            page,
+            self.images,
+            *(self.segment_fold, self.segment, self.track_fold, self.track, status),
+            *(self.correct_fold, self.correct, self.train_fold, self.train, self.export),
+            status.problem,  # Last, so that no button moves when it appears.
+        )
+        layout.setContentsMargins(6, 2, 6, 2)
+        layout.setStretchFactor(self.correct, 100)
+        layout.addStretch(1)
         self.setWidget(page)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMinimumWidth(WIDTH)
         self._unfolded: QWidget = self.segment
         self._tracks: bool | None = None
-        for fold in self.segment_fold, self.track_fold, self.train_fold:
+        for fold in self.segment_fold, self.track_fold, self.correct_fold, self.train_fold:
+            fold.setStyleSheet(FOLD_STYLE)
             fold.unfolded.connect(self._scroll_soon)
-        self.train_fold.unfold(False)
+        # A laptop has room for one of these two.
+        self.train_fold.clicked.connect(lambda: self.correct_fold.unfold(self.train.isHidden()))
+        self.correct_fold.unfolded.connect(lambda: self.train_fold.unfold(False))
+        self.correct_fold.unfold(True)
         self.workspace.changed.connect(self._suit_image)
         self._suit_image()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event:
+            event.ignore()  # The arrows and the page keys are the editor's.
 
     def sizeHint(self) -> QSize:
         return QSize(WIDTH, super().sizeHint().height())
@@ -104,3 +93,9 @@ class StepsWidget(QScrollArea):
 
     def _scroll(self) -> None:
         self.ensureWidgetVisible(self._unfolded, 0, 0)
+
+
+def _heading(title: str) -> QLabel:
+    label = QLabel(f"<b>{title}</b>")
+    label.setFixedWidth(78)
+    return label

@@ -15,13 +15,14 @@ from napari_leafseg.editing.following import Tracking
 from napari_leafseg.editing.runs import Refinement, Start
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.film import Film
-from napari_leafseg.gui.jobs import JobPanel
+from napari_leafseg.gui.jobs import JobPanel, with_problems
 from napari_leafseg.gui.notes import Notes
-from napari_leafseg.gui.parts import Choice, Fields, button, column, counted, form, row
+from napari_leafseg.gui.over_time import open_over_time
+from napari_leafseg.gui.parts import Choice, Fields, button, column, counted, folded, form, row
 from napari_leafseg.gui.planes import plane, polygons_on
-from napari_leafseg.gui.settings_dialog import SettingsDialog
+from napari_leafseg.gui.settings_dialog import open_settings
 from napari_leafseg.gui.status import Status
-from napari_leafseg.gui.workspace import workspace_of
+from napari_leafseg.gui.workspace import Workspace, workspace_of
 from napari_leafseg.io.images import as_labels
 from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.merging import has_corrections
@@ -29,7 +30,25 @@ from napari_leafseg.series import frame_range
 
 AUTOMATIC, SEGMENTED = "automatic", "leaves from Segment"
 LEAD_MS = 300
-SHOWN = 2
+
+
+def conclude_tracking(workspace: Workspace, film: Film, run: Tracking, failures: list[str]) -> str:
+    """Show what a run found, and return what to say of it."""
+    if film.lapse.closed:
+        return "The time-lapse was closed. The frames that were done are saved."
+    workspace.open_result(film.image)
+    film.tracks.show()
+    leaves, done = counted(len(run.leaf_ids), "leaf", "leaves"), len(run.done)
+    said = f"Tracked {leaves} through {counted(done, 'frame', 'frames')}."
+    if done and not run.leaf_ids:
+        said = "No leaves were found. Outline them in a Shapes layer, and start from that."
+    elif run.stopped.is_set() and run.done and max(run.done) < run.frames[-1]:
+        said = f"Stopped. {said} To go on, start from frame {max(run.done) + 1}."
+    if doubted := sorted(at for at in run.done if film.lapse.entries[at].note):
+        said += (
+            f" {counted(len(doubted), 'frame is', 'frames are')} in doubt, from frame {doubted[0]}."
+        )
+    return with_problems(said, failures)
 
 
 class TrackWidget(QWidget):
@@ -59,9 +78,11 @@ class TrackWidget(QWidget):
         self.settings_button = button(
             "Times and temperatures…",
             "Start and interval, unit and scale, FLIR's settings, edge pixels and a logger.",
-            self._settings,
+            lambda: self.job.attempt(lambda: open_settings(workspace)),
         )
-        self.plot_button = button("Plot", "Plot each leaf over time.", self._plot)
+        self.plot_button = button(
+            "Over time", "Show the plot, the timeline and playback.", self._plot
+        )
         self.job = JobPanel("Track", "Follow the leaves. Cancel keeps the frames that are done.")
         self.job.button.setStyleSheet("QPushButton { font-weight: bold; }")
         self.refine_button = button(
@@ -69,16 +90,18 @@ class TrackWidget(QWidget):
             "Move the initial contours onto the edges of the image in view, with a snake.",
             lambda: self.job.attempt(self._refine),
         )
-        self.job.buttons.insertWidget(0, self.refine_button)
-        self.dialog: SettingsDialog | None = None
         settings: Fields = {
             "Start from": self.start,
             "Method": self.method,
             "Frames": row(self.first, QLabel("to"), self.last),
             "Reference": row(self.reference, self.draw_button),
         }
-        buttons = row(self.settings_button, self.plot_button)
-        column(self, buttons, form(settings), self.job, self.notes, self.status)
+        more = row(self.settings_button, self.refine_button)
+        tip = "Times and temperatures, references, the method and the frames."
+        self.fold, holder = folded(tip, form(settings), more)
+        self.job.buttons.insertWidget(0, self.fold)
+        self.job.buttons.insertWidget(1, self.plot_button)
+        column(self, self.job, holder, self.notes, self.status)
 
         self._film: Film | None = None
         self._plotted: Film | None = None
@@ -119,17 +142,8 @@ class TrackWidget(QWidget):
             if not self.job.running:
                 self.job.message.say("")
 
-    def _settings(self) -> None:
-        if self.dialog is not None:
-            self.dialog.deleteLater()
-        if film := self.workspace.film:
-            self.dialog = SettingsDialog(film.lapse, self)
-            self.dialog.open()
-
     def _plot(self) -> None:
-        from napari_leafseg.gui.plot_widget import open_plot
-
-        open_plot(self.workspace)
+        open_over_time(self.workspace)
 
     def _plot_once(self) -> None:
         film = self.workspace.film
@@ -227,26 +241,11 @@ class TrackWidget(QWidget):
         run = Tracking(film.lapse, self.workspace.model(), frames, self.method.value, contours)
 
         def finish(failures: list[str]) -> str:
-            if film.lapse.closed:
-                return "The time-lapse was closed. The frames that were done are saved."
             self._lead()
-            self.workspace.open_result(film.image)
-            film.tracks.show()
-            leaves, done = counted(len(run.leaf_ids), "leaf", "leaves"), len(run.done)
-            said = f"Tracked {leaves} through {counted(done, 'frame', 'frames')}."
-            if done and not run.leaf_ids:
-                said = "No leaves were found. Outline them in a Shapes layer, and start from that."
-            elif run.stopped.is_set() and run.done and run.done[-1] < frames[-1]:
-                said = f"Stopped. {said} To go on, start from frame {run.done[-1] + 1}."
-            if doubted := [at for at in run.done if film.lapse.entries[at].note]:
-                count = counted(len(doubted), "frame is", "frames are")
-                said += f" {count} in doubt, from frame {doubted[0]}."
-            if failures:
-                more = [f"And {len(failures) - SHOWN} more."] if len(failures) > SHOWN else []
-                raise LeafsegError(" ".join([said, *failures[:SHOWN], *more]))
-            return said
+            return conclude_tracking(self.workspace, film, run, failures)
 
         self.job.start(run.follow, finish, self.workspace.is_idle, run.stopped.set)
+        self.workspace.open_result(film.image)
         self._led = film, run, film.position
         self._leader.start(LEAD_MS)
 

@@ -9,6 +9,7 @@ from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import QCheckBox, QFileDialog, QWidget
 
 from napari_leafseg.editing.places import MODEL_SUFFIX, new_model_path
+from napari_leafseg.editing.teaching import Taught, train_on_checked
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.annotations import image_under, read_annotation, with_transitions
 from napari_leafseg.gui.density_plots import DensityPlots
@@ -17,9 +18,11 @@ from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import (
     Choice,
     Fields,
+    Message,
     PathLabel,
     button,
     column,
+    folded,
     form,
     method_choice,
     row,
@@ -27,7 +30,9 @@ from napari_leafseg.gui.parts import (
 from napari_leafseg.gui.prior_preview import PriorPreview
 from napari_leafseg.gui.workspace import workspace_of
 from napari_leafseg.io.annotations import read_corrections
+from napari_leafseg.io.images import PROJECT_NAME
 from napari_leafseg.io.models import save_model
+from napari_leafseg.io.project import Project
 from napari_leafseg.leaves import Annotation, Method, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress
@@ -58,9 +63,21 @@ class TrainWidget(QWidget):
             "Method": row(self.method, self.thorough),
             "Blade starts": self.transitions,
         }
-        column(
-            self, self.examples, form(settings), self.job, self.preview, self.densities, self.place
+        self.checked = JobPanel(
+            "Train on what I checked",
+            "Learn from the project's checked images, and score the model on some that it has "
+            "not learned from.",
         )
+        self.checked.button.setStyleSheet("QPushButton { font-weight: bold; }")
+        self.checked.button.clicked.connect(lambda: self.checked.attempt(self._train_on_checked))
+        self.fold, holder = folded(
+            "The method, and the snake's densities.", form(settings), self.densities
+        )
+        self.job.buttons.insertWidget(0, self.fold)
+        lead = Message("Or learn from these layers:")
+        column(self, self.checked, lead, self.examples, self.job, holder, self.preview, self.place)
+        self.job.running_changed.connect(self.checked.setDisabled)
+        self.checked.running_changed.connect(self.job.setDisabled)
 
         self.job.button.clicked.connect(lambda: self.job.attempt(self._train))
         self.method.currentIndexChanged.connect(self._offer_thorough)
@@ -126,12 +143,36 @@ class TrainWidget(QWidget):
             )
 
         def finish(model: Model) -> str:
-            path = new_model_path(name)
-            save_model(replace(model, provenance={**model.provenance, "name": path.stem}), path)
-            self.workspace.choose_model(path)
-            return f"Trained. Segment and Track now use the model {path.stem}."
+            return f"Trained. {self._keep(model, name)}"
 
         self.job.start(work, finish)
+
+    def _train_on_checked(self) -> None:
+        if (project := self.workspace.project) is None:
+            raise LeafsegError("Segment and correct an image, and mark it as Checked first.")
+        path, start = project.store.path, self.workspace.model()
+        method = Method.MASK_ONLY if self.method.value is Method.MASK_ONLY else Method.FULL
+        thorough = self.thorough.isChecked() and self.thorough.isEnabled()
+
+        def work(progress: Progress) -> Taught:
+            with Project(path, read_only=True) as store:  # She may close hers meanwhile.
+                return train_on_checked(
+                    store, start, method=method, thorough=thorough, progress=progress
+                )
+
+        def finish(taught: Taught) -> str:
+            name = path.parent.name if path.name == PROJECT_NAME else path.stem
+            return f"{taught} {self._keep(taught.model, name, use=not taught.is_worse)}"
+
+        self.checked.start(work, finish)
+
+    def _keep(self, model: Model, name: str, use: bool = True) -> str:
+        path = new_model_path(name)
+        save_model(replace(model, provenance={**model.provenance, "name": path.stem}), path)
+        self.workspace.choose_model(path if use else self.workspace.model_path)
+        if use:
+            return f"Segment and Track now use the model {path.stem}."
+        return f"So the model stays as it was. The new one is in the Model list, as {path.stem}."
 
     def _save(self) -> None:
         current = self.workspace.model_path or Path(f"leaves{MODEL_SUFFIX}")

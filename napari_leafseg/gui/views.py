@@ -16,16 +16,13 @@ from napari_leafseg.editing.handles import Handles
 from napari_leafseg.geometry import Region
 from napari_leafseg.gui.planes import polygon_of
 from napari_leafseg.gui.rows import compare_rows
-from napari_leafseg.leaves import Frame, Leaf, Status
+from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.model import Model
 
 Submit = Callable[[Callable[[Document], object]], None]
 """Runs an edit on the document, and redraws every layer whether or not the edit was accepted."""
 
 FINISHED = ("added", "changed", "removed")
-DOUBT_COLOUR = (1.0, 0.0, 0.0)
-DOUBT_WIDTH = 2.0
-"""How many times wider than the others a doubtful leaf's outline is."""
 
 
 def leaf_length(frame: Frame) -> float:
@@ -51,16 +48,24 @@ class LeavesView:
         self.layer.events.data.connect(self.read)
 
     def draw(self, frame: Frame) -> None:
-        if self._leaves == set(frame.leaves) and self._drawn.shape == frame.shape:
-            return
-        self._leaves, self._drawn = set(frame.leaves), frame.labels()
-        data = self.layer.data
-        if not (data.shape == frame.shape and data.dtype == np.uint16):
-            with self.layer.events.data.blocker(self.read):
-                self.layer.data = self._drawn.copy()
-        elif not np.array_equal(data, self._drawn):
+        before, data = self._leaves, self.layer.data
+        self._leaves = leaves = set(frame.leaves)
+        if before is None or self._drawn.shape != frame.shape:
+            self._drawn = frame.labels()
+            if not (data.shape == frame.shape and data.dtype == np.uint16):
+                with self.layer.events.data.blocker(self.read):
+                    self.layer.data = self._drawn.copy()
+                return
+            if np.array_equal(data, self._drawn):
+                return
             data[...] = self._drawn
-            self.layer.refresh()
+        elif before == leaves:
+            return
+        else:  # An edit changes a few of a tray's hundreds of leaves.
+            for leaf in [*(before - leaves), *(leaves - before)]:
+                for labels in self._drawn, data:
+                    labels[leaf.pixels.slices][leaf.pixels.mask] = leaf.id * (leaf in leaves)
+        self.layer.refresh(extent=False, highlight=False, thumbnail=False)
 
     def read(self) -> None:
         """Submit what was painted since the last redraw."""
@@ -109,7 +114,6 @@ class OutlinesView:
         self._submit = submit
         self._ids: list[int] = []
         self._rows: list[np.ndarray] = []
-        self._leaves: dict[int, Leaf] = {}
         self._handles: dict[int, Handles] = {}
         self._frame: Frame | None = None
         self._reading = self._exact = False
@@ -124,6 +128,9 @@ class OutlinesView:
         else:
             self._redraw()
 
+    def id_of(self, row: int) -> int:
+        return self._ids[row]
+
     def select(self, leaf_id: int) -> None:
         self.layer.selected_data = {row for row, id_ in enumerate(self._ids) if id_ == leaf_id}
 
@@ -137,7 +144,7 @@ class OutlinesView:
         ]
         ids = np.delete(np.array(self._ids, int), outdated).tolist()
         missing = [leaves[leaf_id] for leaf_id in sorted(leaves.keys() - set(ids))]
-        width = leaf_length(self._frame) / 85
+        width = leaf_length(self._frame) / 150
         selected = {self._ids[index] for index in layer.selected_data}
         # At each data event napari works out the extent of all layers, which no leaf changes.
         with layer.events.data.blocker():
@@ -147,7 +154,7 @@ class OutlinesView:
             if missing:
                 self._add(missing, width)
             self._ids, self._rows = ids + [leaf.id for leaf in missing], self._copy_rows()
-            self._leaves, self._exact = leaves, True
+            self._exact = True
             layer.features = {
                 "leaf": np.array(self._ids, int),
                 "status": np.array([leaves[leaf_id].status.value for leaf_id in self._ids], str),
@@ -169,22 +176,19 @@ class OutlinesView:
     def _shows(self, index: int, leaves: dict[int, Leaf]) -> bool:
         """Return whether a row is an up-to-date picture of one of `leaves`."""
         leaf, row = leaves.get(self._ids[index]), self._rows[index]
-        return (
-            leaf is not None
-            and leaf.status is self._leaves[leaf.id].status
-            and np.array_equal(row, self._handles[leaf.id].points.astype(row.dtype))
+        return leaf is not None and np.array_equal(
+            row, self._handles[leaf.id].points.astype(row.dtype)
         )
 
     def _add(self, leaves: list[Leaf], width: float, shape_type: str = "polygon") -> None:
-        doubted = np.array([leaf.status is Status.DOUBTFUL for leaf in leaves])
         colours = leaf_colour(np.array([leaf.id for leaf in leaves])) / 255
         try:
             self.layer.add(
                 [self._handles[leaf.id].points for leaf in leaves],
                 shape_type=shape_type,
-                edge_color=np.where(doubted[:, None], DOUBT_COLOUR, colours),
+                edge_color=colours,
                 face_color="transparent",
-                edge_width=np.where(doubted, DOUBT_WIDTH * width, width).tolist(),
+                edge_width=width,
             )
         except RuntimeError:  # Some polygons cannot be triangulated, but a path needs no face.
             if shape_type == "path":
@@ -230,7 +234,7 @@ class CentresView:
 
     def __init__(self, submit: Submit) -> None:
         self.layer = Points(ndim=2, face_color="white", border_color="black", border_width=0.15)
-        self.layer.canvas_size_limits = (8, 13)
+        self.layer.canvas_size_limits = (4, 8)
         self._submit = submit
         self._ids: list[int] = []
         self._rows = np.empty((0, 2))

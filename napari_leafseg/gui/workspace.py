@@ -1,8 +1,13 @@
 """What the widgets of one viewer share: its open projects, results and current model."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import Any, cast
 from weakref import WeakSet
 
 import numpy as np
@@ -10,24 +15,29 @@ from napari import Viewer
 from napari.layers import Image, Layer
 from napari.utils.events import Event
 from napari.utils.notifications import show_warning
-from qtpy.QtCore import QObject, QTimer, Signal
+from qtpy.QtCore import QObject, QSignalBlocker, QTimer, Signal
 from qtpy.QtWidgets import QOpenGLWidget, QWidget
 
-from napari_leafseg.editing.document import Document
+from napari_leafseg.editing.document import Document, OpenProject
 from napari_leafseg.editing.history import Edit
 from napari_leafseg.editing.painting import warm_up
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.album import Album
+from napari_leafseg.gui.closing import Closing
+from napari_leafseg.gui.commands import COMMANDS, Command
 from napari_leafseg.gui.drops import Drops
 from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.films import Films
 from napari_leafseg.gui.heat import label_colour_bars
-from napari_leafseg.gui.jobs import Job, explain
+from napari_leafseg.gui.jobs import explain
 from napari_leafseg.gui.pictures import picture_of
 from napari_leafseg.gui.planes import is_binary, plane, slice_index
+from napari_leafseg.gui.pointer import Pointer
 from napari_leafseg.gui.result import Result
+from napari_leafseg.gui.review import Review
+from napari_leafseg.gui.survey import Survey
 from napari_leafseg.io.models import default_model, load_model
 from napari_leafseg.model import Model
 
@@ -66,23 +76,39 @@ class Workspace(QObject):
         self._rough: dict[tuple[object, ...], list[tuple[np.ndarray, str]]] = {}
         self.problem = ""
         """Why the last edit, or the opening of saved work, failed."""
+        self.remark = ""
+        """What the last action did, where that is not plain to see."""
         self.model_path: Path | None = None
         self._model: Model | None = None
         self._pictures: dict[Image, tuple[tuple[int, ...], Picture]] = {}
         self._canvas = window.findChild(QOpenGLWidget)
+        self._changes = 0
+        self._spare_time = spare_time = ThreadPoolExecutor(1, thread_name_prefix="leafseg")
+        self.ids_onwards = True
+        """Whether a change of id also holds in the later frames of a time-lapse."""
+        self.survey = Survey(self)
+        self.review = Review(self)
+        self.pointer = Pointer(self, self._canvas)
+        self.in_spare_time(partial(import_module, "pandas"))  # Or the first layer waits for it.
 
+        self.destroyed.connect(lambda: spare_time.shutdown(wait=False, cancel_futures=True))
         self.destroyed.connect(lambda: films.close())
         self.destroyed.connect(lambda: session.close())
         Drops(self, window)
+        Closing(session, window)
         viewer.layers.events.inserted.connect(self._on_inserted, position="last")
         viewer.layers.events.removing.connect(self._guard_removal)
         viewer.layers.events.removed.connect(self._on_removed, position="last")
         viewer.layers.events.reordered.connect(self._tell_layers)
         viewer.layers.selection.events.active.connect(self._on_selected)
         viewer.dims.events.point.connect(self._on_slider)
-        self.take_over_undo(viewer)
+        self.take_over_keys(viewer)
         for layer in list(viewer.layers):
             self._watch(layer)
+
+    @property
+    def window(self) -> QWidget:
+        return cast(QWidget, self.parent())
 
     @property
     def result(self) -> Result | None:
@@ -92,6 +118,13 @@ class Workspace(QObject):
     def film(self) -> Film | None:
         """The current image's, if that is a time-lapse."""
         return self.films.get(self.image)
+
+    @property
+    def project(self) -> OpenProject | None:
+        """The current image's, or that of its folder's other images if it is new."""
+        own = self.result.document.project if self.result else None
+        found = self.survey.findings.project if self.album.shows(self.image) else None
+        return own or (found if found in self.session.projects else None)
 
     def is_idle(self) -> bool:
         """Return whether layers may be redrawn, as no gesture is under way."""
@@ -122,19 +155,19 @@ class Workspace(QObject):
         if image is not self.image:
             self.image = image
             self.layers_changed.emit()
-            self.changed.emit()
+            self.tell()
 
     def open_document(self, image: Image | None = None) -> tuple[Image, Document]:
         """Return an image, by default the current one, and the document of what it shows."""
         image = self.image if image is None else image
         if image is None:
-            raise LeafsegError("Open an image first, or try File > Open Sample > LeafSeg.")
+            raise LeafsegError("Open an image first, or try a sample.")
         return image, self._document(image)
 
     def open_result(self, image: Image | None = None) -> Result:
-        """Return an image's result with its layers in the viewer, empty if need be."""
+        """Return an image's result, empty if need be, and have its layers put in the viewer."""
         result = self._bind(*self.open_document(image))
-        result.show()
+        result.show_soon()
         if film := self.films.get(result.image):
             film.attach_soon()  # Or her first edit would wait for every file to be read.
         return result
@@ -158,20 +191,60 @@ class Workspace(QObject):
         if self.result:
             self._walk(self.result, self.result.document.next_redo, Document.redo)
 
-    def take_over_undo(self, target: Viewer | Layer) -> None:
+    def take_over_keys(self, target: Viewer | Layer, *names: str) -> None:
+        """Bind the keys of some commands, by default all."""
         # The active layer's keys beat the viewer's, so each of the plugin's layers needs its own.
-        target.bind_key("Control-Z", lambda _: self._on_key(self.undo), overwrite=True)
-        target.bind_key("Control-Shift-Z", lambda _: self._on_key(self.redo), overwrite=True)
+        for command in (COMMANDS[name] for name in names or COMMANDS):
+            for key in command.keys:
+                target.bind_key(key, self._key_handler(command), overwrite=True)
+
+    def run(self, command: Command) -> None:
+        if command.is_possible(self):
+            self.attempt(lambda: command.run(self))
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Call `action`, and report its error in the widgets and on the canvas."""
-        self.problem = ""
-        try:
+        with self.one_change():
+            self.problem = self.remark = ""
+            try:
+                action()
+            except Exception as error:
+                self.problem = explain(error)
+                show_warning(self.problem)
+
+    def quietly(self, action: Callable[[], object]) -> None:
+        """Call something that she did not ask for. Its error comes up again when she does."""
+        with suppress(LeafsegError):
             action()
-        except Exception as error:
-            self.problem = explain(error)
-            show_warning(self.problem)
-        self.changed.emit()
+
+    def in_spare_time(self, work: Callable[[], Any]) -> Future[Any]:
+        """Run `work` off the UI thread, after the other work that only saves time later."""
+        return self._spare_time.submit(work)
+
+    def say(self, remark: str) -> None:
+        self.remark = remark
+        self.tell()
+
+    def tell(self) -> None:
+        if not self._changes:
+            self.changed.emit()
+
+    @contextmanager
+    def one_change(self) -> Iterator[None]:
+        """Have the widgets refreshed once, at the end."""
+        self._changes += 1
+        try:
+            yield
+        finally:
+            self._changes -= 1
+            self.tell()
+
+    @contextmanager
+    def renaming(self) -> Iterator[None]:
+        """Have the widgets list the layers once, though an image's name is part of four."""
+        with QSignalBlocker(self):
+            yield
+        self.layers_changed.emit()
 
     def expect(self, image: Image, picture: Picture) -> None:
         """Say which picture a flat layer holds, before it is added or `restore`d."""
@@ -196,7 +269,7 @@ class Workspace(QObject):
         if image in self.results:
             self._bind(image, document)
         elif document.frame.plants or document.snapshot.run or self._has_tracks(image):
-            self._bind(image, document).show()
+            self._bind(image, document).show_soon()
 
     def _has_tracks(self, image: Image) -> bool:
         film = self.films.get(image)
@@ -207,7 +280,10 @@ class Workspace(QObject):
             return
         if (film := self.film) and edit and edit.position is not None:
             film.go_to(edit.position)  # So that nothing changes out of sight.
+        thermal = None if self.film else result.document.thermal
         result.submit(step)
+        if thermal is not None and thermal != result.document.thermal:
+            self.album.read_again()
 
     def _document(self, image: Image) -> Document:
         if film := self.films.open(image):
@@ -221,8 +297,7 @@ class Workspace(QObject):
 
     def _bind(self, image: Image, document: Document) -> Result:
         if image not in self.results:
-            model = self.model()
-            Job(lambda progress: warm_up(model))
+            self.in_spare_time(partial(warm_up, self.model()))
             self.results[image] = Result(self, image, document)
         self.results[image].follow(document)
         return self.results[image]
@@ -263,16 +338,25 @@ class Workspace(QObject):
         self.films.tidy()
         used = [picture.places for _, picture in self._pictures.values()]
         used += [film.lapse.footage.places for film in self.films]
-        self.session.close(keep={place for places in used for place in places})
+        if not used:
+            self.album.prefetch.forget()
+        said = self.session.close(keep={place for places in used for place in places})
+        if said:
+            self.problem = " ".join(said)
+            show_warning(self.problem)
         label_colour_bars(self.viewer)
         self.layers_changed.emit()
-        self.changed.emit()
+        self.tell()
 
-    def _on_key(self, action: Callable[[], None]) -> None:
-        # In a layer of her own, such as rough outlines, undo must not take back the leaves.
-        active = self.viewer.layers.selection.active
-        if active is None or isinstance(active, Image) or self.image_of(active) is not None:
-            action()
+    def _key_handler(self, command: Command) -> Callable[[object], None]:
+        def on_key(target: object) -> None:
+            # In a layer of her own, such as rough outlines, undo must not take back the leaves.
+            active = self.viewer.layers.selection.active
+            ours = active is None or isinstance(active, Image) or self.image_of(active) is not None
+            if (ours or command.anywhere) and self.is_idle():
+                self.run(command)
+
+        return on_key
 
     def _on_inserted(self, event: Event) -> None:
         self._watch(event.value)
@@ -297,7 +381,7 @@ class Workspace(QObject):
                 self.choose_image(image)
         elif isinstance(event.value, Image) and not is_binary(self.viewer, event.value):
             self.choose_image(event.value)
-        self.changed.emit()
+        self.tell()
 
     def _on_new_data(self, event: Event) -> None:
         image = event.source

@@ -1,28 +1,36 @@
 import threading
+import time
+from functools import cache
 
+import napari
 import numpy as np
 import platformdirs
 import pytest
-from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
-from qtpy.QtGui import QGuiApplication, QMouseEvent
+from qtpy.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from qtpy.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication, QMouseEvent
 from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QDialog
 
 from napari_leafseg.editing import runs
 from napari_leafseg.gui.launch import open_in
+from napari_leafseg.io.images import read_image
+from napari_leafseg.io.models import default_model
+from napari_leafseg.io.samples import sample_image
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
 CONTROL = Qt.KeyboardModifier.ControlModifier
-PATIENCE_MS = 180_000
+PATIENCE_S = 180
 
 
 class User:
     """Works a real window with mouse and key events."""
 
-    def __init__(self, viewer, qtbot):
-        self.viewer, self.qtbot = viewer, qtbot
+    def __init__(self, viewer):
+        self.viewer = viewer
         self.steps = open_in(viewer)
         self.workspace = self.steps.workspace
+        viewer.window.resize(1366, 730)
         self.canvas = viewer.window._qt_viewer.canvas.native
 
     @property
@@ -41,7 +49,54 @@ class User:
         return next(leaf for leaf in self.frame.leaves if leaf.id == leaf_id)
 
     def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+        end = time.monotonic() + PATIENCE_S
+        while not condition():
+            assert time.monotonic() < end
+            QTest.qWait(10)
+
+    def rest(self):
+        """Wait until all that follows a change in the background is done."""
+        workspace = self.workspace
+        self.wait(
+            lambda: (
+                not workspace.album.opening
+                and all(film.is_settled for film in workspace.films)
+                and all(result.is_settled for result in workspace.results.values())
+                and workspace.survey.is_fresh
+            )
+        )
+
+    def close_all(self):
+        self.viewer.layers.clear()
+        self.wait(lambda: not self.workspace.results)
+
+    def finish(self):
+        self.workspace.album.prefetch.forget()
+        self.workspace.films.close()
+        self.workspace.session.close()
+
+    @property
+    def dialog(self):
+        (dialog,) = [
+            x for x in self.workspace.window.findChildren(QDialog) if x.isModal() and x.isVisible()
+        ]
+        return dialog
+
+    def click_row(self, table, key):
+        index = table.cells.index(table.cells.keys.index(key), 0)
+        table.scrollTo(index)
+        assert table.isVisible()
+        QTest.mouseClick(table.viewport(), LEFT, PLAIN, table.visualRect(index).center())
+
+    def click_tab(self, tabs, index):
+        QTest.mouseClick(tabs, LEFT, PLAIN, tabs.tabRect(index).center())
+
+    def drop(self, *paths):
+        data, target = QMimeData(), self.viewer.window._qt_viewer
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        rest = Qt.DropAction.CopyAction, data, LEFT, PLAIN
+        QGuiApplication.sendEvent(target, QDragEnterEvent(QPoint(9, 9), *rest))
+        QGuiApplication.sendEvent(target, QDropEvent(QPointF(9, 9), *rest))
 
     def click(self, button):
         assert button.isVisible() and button.isEnabled()
@@ -58,6 +113,7 @@ class User:
 
     def segment(self):
         assert self.run(self.steps.segment.job) == ""
+        self.result.show()
 
     def choose(self, choice, text):
         index = choice.findText(text)
@@ -70,7 +126,7 @@ class User:
         return self.steps.train
 
     def tool(self, name):
-        self.click(self.steps.correct.tools[name])
+        self.click(self.steps.correct.buttons[name])
 
     def key(self, key, modifier=PLAIN):
         QTest.keyClick(self.canvas, key, modifier)
@@ -87,44 +143,44 @@ class User:
 
     def drag(self, *points, release=True):
         """Drag through (row, column) points of the active layer. A single one is a click."""
-        self.qtbot.wait(30)
+        QTest.qWait(30)
         self.canvas.repaint()  # Until a repaint, a press may use the last zoom.
         QTest.mousePress(self.canvas, LEFT, PLAIN, self._at(points[0]))
         # napari throttles moves, and may drop one: the last is sent twice.
-        for point in map(self._at, [*points[1:], *points[1:][-1:]]):
-            on_screen = QPointF(self.canvas.mapToGlobal(point))
-            move = QMouseEvent(
-                QEvent.Type.MouseMove,
-                QPointF(point),
-                on_screen,
-                Qt.MouseButton.NoButton,
-                LEFT,
-                PLAIN,
-            )
-            QGuiApplication.sendEvent(self.canvas, move)
-            self.qtbot.wait(20)
+        places = [self._at(point) for point in [*points[1:], *points[1:][-1:]]]
+        for place in places:
+            self._move(place, LEFT)
+            QTest.qWait(20)
         if release:
-            self.release(points[-1])
+            QTest.mouseRelease(
+                self.canvas, LEFT, PLAIN, places[-1] if places else self._at(points[0])
+            )
+
+    def hover(self, point):
+        self._move(self._at(point), Qt.MouseButton.NoButton)
+
+    def _move(self, place, buttons):
+        places = QPointF(place), QPointF(self.canvas.mapToGlobal(place))
+        move = QMouseEvent(QEvent.Type.MouseMove, *places, Qt.MouseButton.NoButton, buttons, PLAIN)
+        QGuiApplication.sendEvent(self.canvas, move)
 
     def release(self, point):
         QTest.mouseRelease(self.canvas, LEFT, PLAIN, self._at(point))
 
     def check_layers(self):
-        """Wait until the three layers show exactly the document."""
-
-        def check():
-            result, frame = self.result, self.frame
-            np.testing.assert_array_equal(result.leaves.layer.data, frame.labels())
-            shapes = result.outlines.layer
-            assert sorted(shapes.features["leaf"]) == [leaf.id for leaf in frame.leaves]
-            for leaf_id, row in zip(shapes.features["leaf"], shapes.data, strict=True):
-                outline = self.leaf(leaf_id).outline
-                assert np.linalg.norm(row[:, None] - outline, axis=2).min(1).max() < 1e-3
-                np.testing.assert_allclose(np.ptp(row, axis=0), np.ptp(outline, axis=0), atol=1)
-            centres = [list(plant.centre) for plant in frame.plants]
-            assert result.centres.layer.data.tolist() == centres
-
-        self.qtbot.waitUntil(check, timeout=10_000)
+        """Assert that the three layers come to show exactly the document."""
+        self.rest()
+        QTest.qWait(1)
+        result, frame = self.result, self.frame
+        np.testing.assert_array_equal(result.leaves.layer.data, frame.labels())
+        shapes = result.outlines.layer
+        assert sorted(shapes.features["leaf"]) == [leaf.id for leaf in frame.leaves]
+        for leaf_id, row in zip(shapes.features["leaf"], shapes.data, strict=True):
+            outline = self.leaf(leaf_id).outline
+            assert np.linalg.norm(row[:, None] - outline, axis=2).min(1).max() < 1e-3
+            np.testing.assert_allclose(np.ptp(row, axis=0), np.ptp(outline, axis=0), atol=1)
+        assert result.centres.layer.data.tolist() == [list(x.centre) for x in frame.plants]
+        assert shapes.opacity == result.centres.layer.opacity == 1
 
     def _at(self, point):
         camera, layer = self.viewer.scene.camera, self.viewer.layers.selection.active
@@ -140,18 +196,36 @@ def data_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def user(make_napari_viewer, qtbot):
-    viewer = make_napari_viewer(show=True)
-    user = User(viewer, qtbot)
-    viewer.window.resize(1366, 730)
+    user = User(make_napari_viewer(show=True))
     yield user
-    user.workspace.films.close()
-    user.workspace.session.close()
+    user.finish()
+
+
+@pytest.fixture(scope="module")
+def shared_user(qapp):
+    """One window for all the tests of a module, which cannot also use `user`."""
+    user = User(napari.Viewer())
+    yield user
+    user.finish()
+    canvases = type(user.viewer.window._qt_viewer)._instances
+    user.viewer.close()
+    QTest.qWait(50)
+    canvases.clear()
+
+
+@cache
+def rosette_leaves():
+    return runs.segment(read_image(sample_image("rosette")), default_model())
 
 
 @pytest.fixture
-def segmented(user):
+def segmented(user, monkeypatch):
+    found = rosette_leaves()
     user.open_sample()
-    user.segment()
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "segment", lambda *args, **kwargs: found)
+        user.segment()
+    user.rest()
     return user
 
 

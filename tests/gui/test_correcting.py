@@ -1,7 +1,9 @@
-from dataclasses import replace
+from copy import deepcopy
 
 import numpy as np
+from napari.layers import Layer
 from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
 from scipy import ndimage
 
 from napari_leafseg.io.project import Project
@@ -26,7 +28,7 @@ def test_drag_an_outline_paint_and_undo_all(segmented):
     handles = user.result.outlines.layer.data[user.frame.leaves.index(leaf)]
     tip = handles[np.hypot(*(handles - leaf.landmarks[2]).T).argmin()].copy()
     inwards = (middle(leaf) - tip) / np.hypot(*(middle(leaf) - tip))
-    user.tool("Outline")
+    user.tool("Points")
     user.look_at(tip, zoom=5)
     user.drag(middle(leaf))
     user.drag(tip, tip - 6 * inwards, tip - 12 * inwards)
@@ -38,7 +40,7 @@ def test_drag_an_outline_paint_and_undo_all(segmented):
     history.append(user.frame.labels())
 
     outline = user.leaf(leaf.id).outline
-    user.tool("Pick")
+    user.tool("Select")
     user.drag(middle(leaf))
     user.tool("Paint")
     user.drag(tip + 4 * inwards, tip - 3 * inwards, tip - 8 * inwards)
@@ -67,12 +69,12 @@ def test_drag_an_outline_paint_and_undo_all(segmented):
 
 def test_draw_delete_and_paint_new_leaves(segmented):
     user, count = segmented, len(segmented.frame.leaves)
-    user.tool("New leaf")
+    user.result.use_tool(user.result.outlines.layer, "add_polygon_lasso")
     user.drag(*CORNER, CORNER[0] + (4, 0))
     user.check_layers()
     assert user.frame.labels()[24, 24] == count + 1
 
-    user.tool("Outline")
+    user.tool("Points")
     user.drag((24, 24))
     user.key(Qt.Key.Key_Delete)
     user.check_layers()
@@ -111,17 +113,15 @@ def test_awkward_shapes_break_nothing(segmented):
     assert "three points" in user.steps.segment.status.problem.text()
     assert len(user.frame.leaves) == count + 2
 
-    document, doubted = user.result.document, replace(user.frame.leaves[0], confidence=0.1)
-    frame = replace(user.frame, leaves=(doubted, *user.frame.leaves[1:]))
-    document.commit("doubt", replace(document.snapshot, frame=frame))
-    row = shapes.features["leaf"].tolist().index(doubted.id)
-    assert shapes.edge_color[row].tolist() == [1, 0, 0, 1]
-    assert "doubtful" in user.steps.segment.status.summary.text()
-
 
 def test_deleting_and_renaming_layers_breaks_nothing(segmented):
     user, layers, leaf = segmented, segmented.viewer.layers, segmented.largest_leaf
     user.result.leaves.layer.name = "mine"
+    copy = Layer.create(*deepcopy(layers["mine"].as_layer_data_tuple()))
+    layers.append(copy)
+    copy.fill(middle(leaf), 0)
+    assert saved_labels(user)[tuple(middle(leaf))] == leaf.id
+    layers.remove(copy)
     layers.remove(user.result.outlines.layer)
     user.viewer.window.remove_dock_widget(user.steps.parent())
     layers.selection.active = layers["mine"]
@@ -152,7 +152,7 @@ def test_a_run_that_ends_in_mid_stroke_keeps_the_stroke(segmented, gate):
     user.drag((20, 12), (20, 30), release=False)
     gate.set()
     user.wait(job._job.future.done)
-    user.qtbot.wait(100)
+    QTest.qWait(100)
     user.release((20, 30))
     user.wait(lambda: not job.running)
     user.check_layers()

@@ -21,11 +21,6 @@ def photos(tmp_path):
     return folder
 
 
-def close_all(user):
-    user.viewer.layers.clear()
-    user.wait(lambda: not user.workspace.results)
-
-
 def test_page_through_a_folder_export_and_reopen(user, photos, tmp_path, monkeypatch):
     pager, status, out = user.steps.images, user.steps.segment.status, tmp_path / "out"
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *args: str(photos))
@@ -39,10 +34,11 @@ def test_page_through_a_folder_export_and_reopen(user, photos, tmp_path, monkeyp
     user.click(pager.next_button)
     assert "c.png" in status.problem.text()
     user.wait(lambda: not user.viewer.layers)
-    user.choose(pager.images, "1/3  a.png")
+    user.click_row(pager.images, 0)
     np.testing.assert_array_equal(user.result.leaves.layer.data, first)
     assert status.place.path == photos / "project.leafseg"
 
+    user.check_layers()
     user.result.outlines.layer.remove([0])
     corrected = user.frame.labels()
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *args: str(out))
@@ -57,7 +53,7 @@ def test_page_through_a_folder_export_and_reopen(user, photos, tmp_path, monkeyp
         lambda: user.viewer.open(photos / "project.leafseg", plugin="napari-leafseg"),
         lambda: open_in(user.viewer, out),
     ):
-        close_all(user)
+        user.close_all()
         reopen()
         user.wait(lambda: user.result is not None)
         np.testing.assert_array_equal(user.result.leaves.layer.data, corrected)
@@ -77,7 +73,7 @@ def test_the_dock_fits_a_laptop_and_each_step_opens_alone(segmented):
     segmented.wait(lambda: segmented.steps.verticalScrollBar().maximum() == 0)
     assert window.width() <= 1366 and window.height() <= 768
     assert segmented.steps.widget().width() <= segmented.steps.viewport().width()
-    for name in "Segment", "Track", "Correct", "Train", "Export":
+    for name in "Open", "Segment", "Track", "Correct", "Train", "Export":
         _, widget = segmented.viewer.window.add_plugin_dock_widget("napari-leafseg", name)
         assert widget.workspace is segmented.workspace
 
@@ -86,6 +82,7 @@ def test_rough_outlines_and_corrections_stay_with_their_page(user, photos):
     user.workspace.album.open(photos)
     user.segment()
     user.result.document.edit_outlines({1: user.leaf(1).outline + 2})
+    user.click(user.steps.segment.fold)
     user.click(user.steps.segment.draw_button)
     rough = user.viewer.layers["Rough outlines"]
     rough.add_polygons([user.leaf(2).outline[::10]])

@@ -1,12 +1,12 @@
 import numpy as np
 from napari.layers import Labels, Points, Shapes
 from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
 
 from napari_leafseg.colours import leaf_colour
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.images import read_image, read_labels
 from napari_leafseg.io.samples import sample_image, sample_labels
-from napari_leafseg.leaves import Status
 
 PHOTO, TRUTH = read_image(sample_image("rosette")), read_labels(sample_labels("rosette"))
 
@@ -26,7 +26,7 @@ def test_segment_a_sample_then_move_its_centre(user, data_folder):
     for leaf_id, edge in zip(outlines.features["leaf"], outlines.edge_color, strict=True):
         colour = leaf_colour(leaf_id) / 255
         np.testing.assert_allclose(leaves.get_color(leaf_id)[:3], colour, atol=0.01)
-        assert np.allclose(edge[:3], colour) == (user.leaf(leaf_id).status is Status.OK)
+        assert np.allclose(edge[:3], colour)
     status = user.steps.segment.status
     assert status.summary.text().startswith(f"{len(outlines.data)} leaves on 1 plant")
     assert status.place.path.is_relative_to(data_folder)
@@ -45,6 +45,7 @@ def test_centres_placed_first_choose_the_plants(user):
     user.viewer.add_image(np.hstack([PHOTO, PHOTO]))
     user.viewer.reset_view()
     centre = np.argwhere(TRUTH).mean(0)
+    user.click(user.steps.segment.fold)
     user.click(user.steps.segment.centres_button)
     user.drag(centre)
     user.drag(centre + np.array([0, TRUTH.shape[1]]))
@@ -68,6 +69,7 @@ def test_a_mask_and_rough_outlines_steer_mask_only(user):
     assert "mask" in user.run(widget.job)
     user.choose(widget.masks, "mask")
     leaf = max(regions_of(TRUTH).values(), key=lambda region: region.area)
+    user.click(widget.fold)
     user.click(widget.draw_button)
     user.viewer.layers["Rough outlines"].add_polygons([trace(leaf)[::12]])
     user.segment()
@@ -81,10 +83,11 @@ def test_a_mask_and_rough_outlines_steer_mask_only(user):
 
 def test_a_drop_down_list_opens_and_takes_a_key(user):
     method = user.steps.segment.method
+    user.click(user.steps.segment.fold)
     user.click(method)
     user.wait(method.view().isVisible)
-    user.qtbot.keyClick(method.view(), Qt.Key.Key_Down)
-    user.qtbot.keyClick(method.view(), Qt.Key.Key_Return)
+    QTest.keyClick(method.view(), Qt.Key.Key_Down)
+    QTest.keyClick(method.view(), Qt.Key.Key_Return)
     assert method.value == "mask-only"
 
 
@@ -97,7 +100,7 @@ def test_cancel_changes_nothing(user, gate, data_folder):
     user.click(job.cancel_button)
     user.wait(future.done)
     assert job.message.text() == "Cancelled." and job.button.isVisible()
-    assert len(user.viewer.layers) == 1 and not data_folder.exists()
+    assert not user.frame.leaves and not data_folder.exists()
 
 
 def test_each_kind_of_image_keeps_its_own_result(user):

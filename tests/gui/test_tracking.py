@@ -6,8 +6,7 @@ import pytest
 import tifffile
 from napari.layers import Tracks
 from PIL import Image
-from qtpy.QtCore import QMimeData, QPointF, Qt, QUrl
-from qtpy.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
+from qtpy.QtCore import QPointF, Qt
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QFileDialog
 
@@ -15,7 +14,7 @@ from napari_leafseg import series
 from napari_leafseg.colours import leaf_colour
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.gui.launch import open_in
-from napari_leafseg.gui.plot_widget import TITLE
+from napari_leafseg.gui.over_time import TITLE
 from napari_leafseg.io.samples import sample_sequence, sample_sequence_labels
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -64,14 +63,6 @@ def type_into(field, text):
     QTest.keyClicks(field, text)
 
 
-def drop(user, *paths):
-    data, target = QMimeData(), user.viewer.window._qt_viewer
-    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-    rest = Qt.DropAction.CopyAction, data, LEFT, PLAIN
-    QGuiApplication.sendEvent(target, QDragEnterEvent(QPointF(9, 9).toPoint(), *rest))
-    QGuiApplication.sendEvent(target, QDropEvent(QPointF(9, 9), *rest))
-
-
 def test_the_sample_is_tracked_with_no_start(user):
     image, widget = user.open_sample("thermal"), user.steps.track
     film = opened(user)
@@ -97,7 +88,7 @@ def test_the_sample_is_tracked_with_no_start(user):
 
 
 def test_drop_track_correct_undo_and_reopen(user, frames, tmp_path, monkeypatch):
-    drop(user, frames)
+    user.drop(frames)
     assert track_from_truth(user).endswith("through 5 frames.")
     film, (leaf_id, _) = user.workspace.film, LARGEST[0]
     step(user, Qt.Key.Key_Left)
@@ -125,8 +116,7 @@ def test_drop_track_correct_undo_and_reopen(user, frames, tmp_path, monkeypatch)
     np.testing.assert_allclose(plotted, [float(row["temp_mean_c"]) for row in rows], atol=1e-4)
 
     for path in frames, tmp_path / "out":
-        user.viewer.layers.clear()
-        user.wait(lambda: not user.workspace.results)
+        user.close_all()
         open_in(user.viewer, path)
         opened(user).go_to(3)
         np.testing.assert_array_equal(user.result.leaves.layer.data, corrected)
@@ -173,8 +163,9 @@ def test_references_and_the_plot(user, frames):
     open_in(user.viewer, frames)
     track_from_truth(user)
     film, widget = user.workspace.film, user.steps.track
-    plot = user.viewer.window.dock_widgets[TITLE]
-    user.qtbot.wait(100)
+    plot = user.viewer.window.dock_widgets[TITLE].plot
+    user.click(widget.fold)
+    QTest.qWait(100)
     for name, corner in ("wet", (10, 10)), ("dry", (10, 60)):
         user.choose(widget.reference, name)
         user.click(widget.draw_button)
@@ -191,13 +182,11 @@ def test_references_and_the_plot(user, frames):
     assert plot.measure.findText("CWSI") < 0
 
     user.choose(plot.measure, "Area (px)")
-    user.qtbot.wait(100)
+    QTest.qWait(100)
     (area,) = curves.values["area_px"][(curves.leaves == leaf_id) & (curves.frames == 1)]
     spot = plot.chart.mapFromScene(plot.chart.getViewBox().mapViewToScene(QPointF(1, area)))
     QTest.mouseClick(plot.chart.viewport(), LEFT, PLAIN, spot)
-    shapes = user.result.outlines.layer
-    assert film.position == 1
-    assert [shapes.features["leaf"][row] for row in shapes.selected_data] == [leaf_id]
+    assert film.position == 1 and user.result.selected == leaf_id
     assert plot.caption.text() == f"Leaf {leaf_id}, frame 1: {area:g}"
     assert plot.picked_line.opts["pen"].color().getRgb()[:3] == tuple(leaf_colour(leaf_id))
     step(user, Qt.Key.Key_Right)
@@ -212,8 +201,9 @@ def test_counts_get_a_scale_times_and_a_logger(user, tmp_path, monkeypatch):
     track_from_truth(user)
     assert "need a scale" in widget.notes.unit.text() and not image.colorbar.visible
 
+    user.click(widget.fold)
     user.click(widget.settings_button)
-    dialog = widget.dialog
+    dialog = user.dialog
     type_into(dialog.scale, "4")
     assert "impossible" in user.run(dialog.job)
     type_into(dialog.scale, "0,04")
@@ -225,8 +215,10 @@ def test_counts_get_a_scale_times_and_a_logger(user, tmp_path, monkeypatch):
     user.click(dialog.logger_button)
     assert "Say which columns" in user.run(dialog.job)
     type_into(dialog.columns, "air=TC1")
+    applied = []
+    dialog.accepted.connect(lambda: applied.append(True))
     QTest.keyClick(dialog.columns, Qt.Key.Key_Return)
-    user.wait(dialog.isHidden)
+    user.wait(lambda: applied)
 
     for _ in "now", "reopened":
         film = opened(user)
@@ -237,8 +229,7 @@ def test_counts_get_a_scale_times_and_a_logger(user, tmp_path, monkeypatch):
         values = film.curves.values
         air = values["temp_mean_c"] - values["temp_minus_air_c"]
         np.testing.assert_allclose(air, 18 + film.curves.frames / 4)
-        user.viewer.layers.clear()
-        user.wait(lambda: not user.workspace.results)
+        user.close_all()
         open_in(user.viewer, stack)
 
 
@@ -254,8 +245,7 @@ def test_a_bad_clock_and_a_bad_frame_are_named(user, frames):
     film.go_to(2)
     assert files[2].name in warnings.text() and not user.frame.leaves
     assert set(film.curves.frames) == {0, 1, 3, 4}
-    user.viewer.layers.clear()
-    user.wait(lambda: not user.workspace.results)
+    user.close_all()
     open_in(user.viewer, frames / "project.leafseg")
     opened(user)
     assert "clock runs backwards" in warnings.text()
@@ -282,22 +272,12 @@ def test_track_takes_a_folder_of_photos_as_a_time_lapse(user, tmp_path):
     assert user.workspace.film is None and len(user.workspace.album.images) == 3
 
 
-def test_the_outlines_of_a_tray_come_when_the_slider_rests(user, monkeypatch):
-    monkeypatch.setattr("napari_leafseg.gui.result.CROWD", 2)
-    user.viewer.add_image(CELSIUS[:2])
-    track_from_truth(user)
-    user.check_layers()
-    user.workspace.film.go_to(0)
-    assert user.frame.leaves and not user.result.outlines.layer.data
-    np.testing.assert_array_equal(user.result.leaves.layer.data, user.frame.labels())
-    user.check_layers()
-
-
 def test_a_snake_refines_rough_outlines_on_one_image(user):
     widget = user.steps.track
     user.viewer.add_image(CELSIUS[0])
     user.click(user.steps.track_fold)
     assert "Open a time-lapse" in user.run(widget.job)
+    user.click(widget.fold)
     user.click(widget.refine_button)
     assert "no leaves" in widget.job.message.text()
     leaf_id, region = LARGEST[0]

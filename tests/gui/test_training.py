@@ -53,6 +53,7 @@ def test_train_on_her_own_labels_and_keep_a_copy(user, tmp_path, monkeypatch):
 def test_the_snake_s_densities_are_learned_and_plotted(user, data_folder):
     train = user.unfold_train()
     user.open_sample("annotated_rosette")
+    user.click(train.fold)
     user.choose(train.method, "probabilistic-snake")
     assert user.run(train.job).startswith("Trained")
     plots = load_model(data_folder / "models" / "rosette.leafmodel").densities.plots()

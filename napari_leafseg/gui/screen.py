@@ -1,0 +1,86 @@
+"""Where an image's pixels lie on the canvas, and moving the camera to some of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Image, Layer
+from qtpy.QtGui import QTransform
+
+from napari_leafseg.gui.planes import plane_shape, to_world
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    matrix: np.ndarray
+    """(3, 3), from (row, column, 1) in the image to (x, y, 1) on the canvas."""
+    size: np.ndarray
+    """The canvas's (width, height)."""
+
+    @classmethod
+    def of(cls, viewer: Viewer, layer: Layer) -> "Screen | None":
+        """Return None unless the canvas shows the layer's plane flat, and once."""
+        dims, camera = viewer.dims, viewer.scene.camera
+        plane = {dims.ndim - 2, dims.ndim - 1}
+        if set(dims.displayed) != plane or viewer.canvas.grid.enabled:
+            return None
+        down, right = (axis - dims.ndim + 2 for axis in dims.displayed)
+        vertical, horizontal = camera.orientation2d
+        zoom = camera.zoom * np.where([horizontal == "right", vertical == "down"], 1, -1)
+        size = np.array(viewer.canvas.size[::-1], float)
+        matrix = np.eye(3)
+        matrix[:2] = to_world(layer)[[right, down]] * zoom[:, None]
+        matrix[:2, 2] += size / 2 - zoom * camera.center[:-3:-1]
+        return cls(matrix, size)
+
+    @property
+    def zoom(self) -> float:
+        """Canvas pixels for each image pixel."""
+        return float(np.sqrt(abs(np.linalg.det(self.matrix))))
+
+    @property
+    def transform(self) -> QTransform:
+        """For a painter whose x is the row, and whose y is the column."""
+        return QTransform(*self.matrix[:2].T.ravel().tolist())
+
+    def to_canvas(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(points) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
+
+    def to_image(self, point: np.ndarray) -> np.ndarray:
+        return np.linalg.solve(self.matrix[:2, :2], point - self.matrix[:2, 2])
+
+
+def pan(viewer: Viewer, by: np.ndarray) -> None:
+    """Move the picture by (x, y) canvas pixels."""
+    camera = viewer.scene.camera
+    vertical, horizontal = camera.orientation2d
+    signs = np.where([vertical == "down", horizontal == "right"], 1, -1)
+    camera.center = tuple(camera.center[-2:] - signs * by[::-1] / camera.zoom)
+
+
+def fit(viewer: Viewer, image: Image) -> None:
+    """Show all of an image. napari's own reset would also make room for layers that lag."""
+    height, width = plane_shape(image)
+    corners = np.array([(0, 0), (0, width), (height, 0), (height, width)]) - 0.5
+    if screen := Screen.of(viewer, image):
+        spans = np.ptp(screen.to_canvas(corners), axis=0)
+        bring_into_view(
+            viewer,
+            image,
+            corners,
+            0.97 * (screen.size / spans).min() * spans.max() / screen.size.min(),
+        )
+    else:
+        viewer.reset_view()
+
+
+def bring_into_view(viewer: Viewer, layer: Layer, points: np.ndarray, share: float = 0) -> None:
+    """Centre on (N, 2) points if some are out of sight, or zoom until they fill a `share`."""
+    if not (screen := Screen.of(viewer, layer)):
+        return
+    seen = screen.to_canvas(points)
+    low, high = seen.min(0), seen.max(0)
+    if share or (low < 0).any() or (high > screen.size).any():
+        pan(viewer, (screen.size - low - high) / 2)
+    if share:
+        viewer.scene.camera.zoom *= share * screen.size.min() / max((high - low).max(), screen.zoom)
