@@ -21,6 +21,7 @@ from napari_leafseg.io.project import Project
 from napari_leafseg.io.readings import read_still
 from napari_leafseg.io.report import Report
 from napari_leafseg.io.sequences import open_sequence
+from napari_leafseg.io.times import read_header
 from napari_leafseg.io.units import Thermal, flaw_of
 from napari_leafseg.leaves import Frame, Leaf, Plant, Tracked
 from napari_leafseg.merging import has_corrections
@@ -47,17 +48,25 @@ def measure_files(
     """Enter images and stacks with their labels in the project of `out_dir`, and export it there.
 
     `labels` is a folder whose files have the images' stems, or one file for all. A stack takes a
-    stack of labels, or one label image for every frame; `start` and `interval` give it times.
+    stack of labels, or one label image for every frame. `start` and `interval` give times to each
+    stack's frames, and to the single images in their order.
     """
     earlier_run(out_dir)
     folder = labels_folder(labels) if labels.is_dir() else None
     images = find_inputs(list(paths), out_dir, [folder or labels, *exclude])
     files = match_by_stem(images, folder, "label") if folder else {i.path: labels for i in images}
     report = Report(out_dir / PROJECT_NAME)
+    thermal, typed = thermal or Thermal(), {}
+    if (start or interval) and (stills := [i.path for i in images if not _is_stack(i.path)]):
+        if len({path.parent for path in stills}) > 1:
+            raise LeafsegError("A start and an interval are for the images of one folder.")
+        with open_sequence(stills, thermal, start=start, interval=interval) as sequence:
+            typed = {source.path: source.time for source in sequence.sources}
+            report.warn(sequence.warnings)
+        left_out = set(stills) - typed.keys()
+        images = [image for image in images if image.path not in left_out]
     with Project(report.project, create=True) as project:
-        entering = _Entering(
-            project, report, thermal or Thermal(), measuring or Measuring(), labels
-        )
+        entering = _Entering(project, report, thermal, measuring or Measuring(), labels)
         done = set()
         for index, image in enumerate(images):
             progress(_READING * index / len(images))
@@ -67,18 +76,29 @@ def measure_files(
                     raise LeafsegError(f"{labels} has no label image of that name.")
                 if count_frames(image.path) > 1:
                     entering.stack(image, file, start, interval)
-                elif start or interval:
-                    raise LeafsegError("A start and an interval are for a stack, and this is none.")
                 else:
-                    entering.still(image, file)
+                    entering.still(image, file, typed.get(image.path))
+                report.warn(thermal.unused(image.path))
                 done.add(image.path)
             except Cancelled:
                 raise
             except Exception as error:  # whatever is wrong with one image, the others are done
                 report.fail(image.path, error)
+        if unset := entering.unset_clocks:
+            report.warnings.append(
+                f"The camera's clock was not set for {unset[0]}, and such images have no time. "
+                "Give a start and an interval."
+            )
         project.retire({i.path for i in images if i.path not in done})
         report.warnings.extend(export_project(project, out_dir, stage(progress, _READING, 1)))
     return report
+
+
+def _is_stack(path: Path) -> bool:
+    try:
+        return count_frames(path) > 1
+    except LeafsegError:  # it is reported when its turn comes
+        return False
 
 
 def frame_as_given(labels: np.ndarray) -> tuple[Frame, list[int]]:
@@ -113,15 +133,21 @@ class _Entering:
         self._run = Run("", {"method": "measure", "labels": labels.as_posix()})
         self._last: tuple[np.ndarray, Frame] | None = None
         self._warned: set[Path] = set()
+        self.unset_clocks: list[str] = []
 
-    def still(self, image: ImageFile, file: Path) -> None:
+    def still(self, image: ImageFile, file: Path, typed: str | None) -> None:
         if (count := count_frames(file)) > 1:
             raise LeafsegError(f"{file} has {count} frames, but this is one image.")
         reading, time = read_still(image.path, self._thermal)
+        time = typed or time
+        if not time and read_header(image.path).time:
+            self.unset_clocks.append(image.name)
         (labels,) = label_frames(file)
         check_size(file, labels, image.path, reading.image)
         with self._project.transaction():
-            entry = add_image(self._project, image.path, labels.shape, image.name, time)
+            entry = add_image(
+                self._project, image.path, labels.shape, image.name, time, retime=bool(typed)
+            )
             self._settle(entry.series_id, reading.why)
             self._project.update_series(entry.series_id, thermal=self._thermal)
             self._write(entry.id, Tracked(frame := self._frame(labels, file)))

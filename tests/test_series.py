@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import ExifTags, Image
 
 from napari_leafseg import cli, series
 from napari_leafseg.io.entries import State
@@ -164,6 +165,29 @@ def test_measure_takes_labels_as_given(leafseg):
     assert column("temp_mean_c", leaf=5) == ["21.5000"] * (COUNT + 1)
     assert column("area_px", leaf=9, image="still.csv") == ["2"]
     np.testing.assert_array_equal(tifffile.imread("out/labels/day.tif"), [labels] * COUNT)
+
+
+def test_measure_gives_a_folder_the_times_that_are_typed(leafseg):
+    Path("day").mkdir()
+    for number in 9, 10, 11:
+        np.savetxt(f"day/{number}.csv", scene(0), delimiter=";")
+    Path("day/genotypes.csv").write_text("plant,genotype\n1,Col-0\n")
+    tifffile.imwrite("mask.tif", (scene(0) == 21.5).astype("u2"))
+    for hour in "07", "08":
+        clock = f"--start 2024-05-01T{hour}:00 --interval 10min"
+        assert leafseg(f"measure day --labels mask.tif --out out {clock}")[0] == 0
+    assert column("time") == [f"2024-05-01T08:{minute}0:00" for minute in range(3)]
+
+
+def test_measure_reports_an_unset_clock_and_a_recording(leafseg):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2000:01:01 00:05:00"
+    Image.new("RGB", (90, 60)).save("a.jpg", exif=exif)
+    tifffile.imwrite("mask.tif", (scene(0) == 21.5).astype("u2"))
+    assert "not set for a.jpg" in leafseg("measure a.jpg --labels mask.tif --out out")[1]
+    Path("films").mkdir()
+    Path("films/a.seq").write_text("FFF")
+    assert "export every frame" in leafseg("measure films --labels mask.tif --out out")[1]
 
 
 @pytest.mark.parametrize(

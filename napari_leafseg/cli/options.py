@@ -56,7 +56,11 @@ LoggerColumns = Annotated[
     typer.Option(metavar="NAME=HEADING", help="The column for wet, dry, air, humidity or another."),
 ]
 LoggerTimeFormat = Annotated[
-    str | None, typer.Option(metavar="FORMAT", help="The logger's times, such as %d/%m/%Y %H:%M.")
+    str | None,
+    typer.Option(
+        metavar="FORMAT",
+        help="The logger's times, such as '%d/%m/%Y %H:%M' or 'seconds since 2024-05-01 08:00'.",
+    ),
 ]
 Start = Annotated[
     str | None, typer.Option(metavar="TIME", help="When frame 0 was taken: 2024-05-01T08:00.")

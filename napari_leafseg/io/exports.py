@@ -17,7 +17,16 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import lock_file, writer_lock
 from napari_leafseg.io.entries import Entry, Series, State
 from napari_leafseg.io.files import file_hash, replacing
-from napari_leafseg.io.images import PICTURE_FOLDERS, PROJECT_NAME, TABLES, ImageFile, find_images
+from napari_leafseg.io.images import (
+    MOVIE_SUFFIXES,
+    PICTURE_FOLDERS,
+    PROJECT_NAME,
+    TABLES,
+    ImageFile,
+    find_images,
+    list_files,
+    movie_refusal,
+)
 from napari_leafseg.io.labels import write_labels
 from napari_leafseg.io.matching import stem_of
 from napari_leafseg.io.overlays import SIDE_IN_SEQUENCES, SIDE_PER_PLANT, draw_overlay
@@ -155,6 +164,9 @@ def find_inputs(paths: list[Path], out_dir: Path, others: list[Path]) -> list[Im
         if not any(image.path.resolve().is_relative_to(output) for output in outputs)
     ]
     if not images:
+        for folder in filter(Path.is_dir, paths):
+            for movie in list_files(folder, MOVIE_SUFFIXES):
+                raise movie_refusal(movie)
         given = ", ".join(map(str, paths))
         raise LeafsegError(
             f"There are no PNG, JPEG, BMP or TIFF images or text matrices in {given}."

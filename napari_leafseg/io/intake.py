@@ -72,10 +72,13 @@ def add_image(
     shape: tuple[int, ...],
     name: str | None = None,
     time: str | None = None,
+    *,
+    retime: bool = False,
 ) -> Entry:
     """Return the entry of an image file of `shape`, adding it as a new series if need be.
 
     A file that moved is recognised by its content. One whose content changed becomes stale.
+    A time that it has is kept, unless `retime`.
     """
     path, size = Path(path).resolve(), (int(shape[0]), int(shape[1]))
     stored, digest = stored_path(path, project.path.parent), file_hash(path)
@@ -100,9 +103,8 @@ def add_image(
                 project.mark_new(entry.id)
         if entry.hash != digest:
             _file_row(project, path, name, digest)
-        if time:
-            query = "UPDATE frames SET time=coalesce(time, ?) WHERE id=?"
-            db.execute(query, (time, entry.id))
+        if time and (retime or not entry.time):
+            db.execute("UPDATE frames SET time=? WHERE id=?", (time, entry.id))
         if entry.path != path:
             name = _free_name(project, name, entry.name)
             db.execute("UPDATE series SET name=? WHERE name=?", (name, entry.name))

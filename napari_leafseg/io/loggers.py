@@ -1,7 +1,6 @@
 """Reading a logger's CSV: a time in each row, with reference temperatures and air conditions."""
 
 import re
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,11 +8,11 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.images import plain_errors
+from napari_leafseg.io.logger_times import TIME_HEADING, read_times
 from napari_leafseg.io.matrices import Line, number_in, read_lines
 from napari_leafseg.io.units import Unit, to_celsius, unit_in
 from napari_leafseg.traits.references import HUMIDITY, Logger, check_name
 
-_TIME = re.compile(r"date|time|^zeit|^datum", re.IGNORECASE)
 _ROLES = {
     "wet": "wet",
     "dry": "dry",
@@ -30,20 +29,21 @@ def read_logger(
     """Return a logger's readings. Times are local, as the camera's are; a zone is ignored.
 
     `columns` gives the heading for `wet`, `dry`, `air`, `reflected`, `humidity` or any other
-    reference. Plain headings such as `T_wet (°C)` or `RH` are found without it.
+    reference. Plain headings such as `T_wet (°C)` or `RH` are found without it. `time_format` is
+    that of `strptime`, or such as `seconds since 2024-05-01 08:00`.
     """
     with plain_errors(path):
         lines = [line for line in read_lines(path) if any(cell.strip() for cell in line[1])]
     headings, rows = _table(path, lines)
     chosen = _columns(path, headings, columns or {})
-    times = _times(path, headings, rows, time_format)
+    times = read_times(path, headings, rows, time_format)
     readings = {}
     for name, index in chosen.items():
         values = [number_in(cells[index]) for _, cells in rows]
         if None in values:
             line, cells = rows[values.index(None)]
             raise LeafsegError(f'{path}, line {line}: "{cells[index]}" is not a number.')
-        unit = Unit.CELSIUS if name == HUMIDITY else unit_in(headings[index]) or Unit.CELSIUS
+        unit = Unit.CELSIUS if name == HUMIDITY else _unit_of(headings[index])
         readings[name] = to_celsius(np.array(values, float), unit)
         low, high, kind = (0, 105, "a humidity in %") if name == HUMIDITY else (-80, 150, "in °C")
         if (wrong := np.flatnonzero((readings[name] < low) | (readings[name] > high))).size:
@@ -51,6 +51,8 @@ def read_logger(
             raise LeafsegError(
                 f"{path}, line {line}: {cells[index]} cannot be {kind}. Leave missing values empty."
             )
+    if HUMIDITY in readings and 0 < np.nanmax(readings[HUMIDITY], initial=0) <= 1:
+        raise LeafsegError(f"The humidity in {path} is a fraction. Give it in %, such as 55.")
     if (np.diff(times) < 0).any() and (np.diff(times) > 0).any():
         for time in times[np.flatnonzero(np.diff(np.sort(times), append=np.inf) == 0)[:1]]:
             same = np.column_stack(list(readings.values()))[times == time]
@@ -62,12 +64,12 @@ def read_logger(
 
 def _table(path: Path, lines: list[Line]) -> tuple[list[str], list[Line]]:
     """Return the headings, and the rows below them, without titles and a row of units."""
-    dated = [i for i, (_, c) in enumerate(lines) if re.search(r"\d:\d\d", " ".join(c))]
+    dated = [i for i, (_, cells) in enumerate(lines) if _is_record(cells)]
     tops = [
         i
         for i, (_, cells) in enumerate(lines[: dated[-1] if dated else 0])
         if sum(bool(cell.strip()) for cell in cells) > 1
-        and any(_TIME.search(cell) for cell in cells)
+        and any(TIME_HEADING.search(cell) for cell in cells)
         and not any(re.match(r"\s*\d+[-/.:]\d", cell) for cell in cells)
     ]
     if not tops:
@@ -84,6 +86,20 @@ def _table(path: Path, lines: list[Line]) -> tuple[list[str], list[Line]]:
             raise LeafsegError(f"{path}, line {line}: it has more values than there are headings.")
         cells.extend([""] * (len(headings) - len(cells)))
     return headings, rows
+
+
+def _is_record(cells: list[str]) -> bool:
+    """A row of readings has a time of day, or else starts with two numbers."""
+    filled = [cell for cell in cells if cell.strip()]
+    counted = len(filled) > 1 and None not in map(number_in, filled[:2])
+    counted = counted and any(map(str.isdigit, filled[0]))  # not a row of units, such as -,-
+    return counted or bool(re.search(r"\d:\d\d", " ".join(cells)))
+
+
+def _unit_of(heading: str) -> Unit:
+    """The unit may also be a last letter, as in `T_air_F` or `AirTempK`."""
+    letter = re.search(r"(?:[\W_]|(?i:temp|air|wet|dry)|T)([FK])$|_([fk])$", heading)
+    return unit_in(f"{heading} ({letter[1] or letter[2]})" if letter else heading) or Unit.CELSIUS
 
 
 def _columns(path: Path, headings: list[str], given: Mapping[str, str]) -> dict[str, int]:
@@ -108,44 +124,3 @@ def _columns(path: Path, headings: list[str], given: Mapping[str, str]) -> dict[
             f"It has: {', '.join(headings)}."
         )
     return chosen
-
-
-def _times(path: Path, headings: list[str], rows: list[Line], given: str | None) -> np.ndarray:
-    """Return seconds since 1970 on the logger's own clock."""
-    import pandas as pd
-    from pandas.tseries.api import guess_datetime_format
-
-    parts = [i for i, heading in enumerate(headings) if _TIME.search(heading)]
-    parts = [i for i in parts if number_in(rows[0][1][i]) is None]  # not "elapsed time"
-    parts.sort(key=lambda i: not re.search(r"\d+[-/. ]+\w+[-/., ]+\d", rows[0][1][i]))
-    if parts and ":" in rows[0][1][parts[0]]:
-        parts = parts[:1]
-    texts = [" ".join(" ".join(cells[i] for i in parts[:2]).split()) for _, cells in rows]
-    if given:
-        formats = [given]
-    else:
-        texts = [re.sub(r"(?<=:\d\d)(\.\d+)? ?(Z|UTC|[+-]\d\d:?\d\d)$", r"\1", t) for t in texts]
-        with warnings.catch_warnings(action="ignore"):
-            guesses = {guess_datetime_format(texts[0], dayfirst=first) for first in (True, False)}
-        formats = sorted(guess for guess in guesses if guess and not guess.startswith("%Y"))
-        if re.match(r"\d\d?\.\d\d?\.\d", texts[0]):  # with dots, the day always comes first
-            formats = [guess for guess in formats if guess.startswith("%d")]
-        formats = formats or ["ISO8601"]
-    try:
-        parsed = [
-            pd.to_datetime(texts, format=f, errors="coerce").tz_localize(None) for f in formats
-        ]
-    except ValueError as error:
-        raise LeafsegError(f"Cannot read the times in {path}: {error}.") from error
-    whole = [times for times in parsed if not times.hasnans]
-    advice = "Write it as 2024-02-01 13:00:00, or give a time format such as %d/%m/%Y %H:%M."
-    if not whole:
-        bad = max(int(times.isna().argmax()) for times in parsed)
-        raise LeafsegError(
-            f'{path}, line {rows[bad][0]}: "{texts[bad]}" is no known time. {advice}'
-        )
-    if not whole[0].equals(whole[-1]):
-        raise LeafsegError(
-            f'{path}, line {rows[0][0]}: "{texts[0]}" may have the day or the month first. {advice}'
-        )
-    return whole[0].to_numpy("datetime64[ms]").astype(float) / 1000

@@ -16,6 +16,7 @@ Line = tuple[int, list[str]]
 """A line's number, from 1, and its cells."""
 
 _NO_DATA = frozenset({"", "na", "n/a", "#n/a", "null", "-"})
+_MASKED_RIM = 0.3  # a masked plant leaves more of its bounding box's rim empty; dead pixels less
 _FRAME_LABEL = re.compile(r"frame\s*\d+", re.IGNORECASE)
 
 
@@ -59,6 +60,9 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
         cells[0] = ""
     rows = [[number_in(cell) for cell in cells] for _, cells in lines]
     data = [i for i, row in enumerate(rows) if len(row) > 1 and None not in row]
+    if labelled:  # what comes before the label is a header, however empty
+        top = next(i for i, (_, cells) in enumerate(lines) if cells is labelled[0])
+        data = [i for i in data if i >= top]
     size = None
     if data and len(data) > 2:
         first = [cell for cell in lines[data[0]][1] if cell.strip()]
@@ -79,16 +83,30 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
     data = [i for i in data if len(rows[i]) == width]
     values = np.array([rows[i] for i in data], np.float32)
     blank = np.array([[not cell.strip() for cell in lines[i][1]] for i in data])
-    used = np.ix_(~blank.all(1), ~blank.all(0))
-    if not blank[used].ravel()[1:].any():  # the blanks are padding, not a masked background
-        values = values[used]
-    elif labelled:
-        values = values[:, 1:]
-    values = _without_indices(values)
+    header = "\n".join(" ".join(cells) for _, cells in lines[: filled[0]])
+    stated = re.findall(r"^Image(?:Width|Height)=(\d+)", header, re.MULTILINE)
+    size = sorted(map(int, stated)) if len(stated) == 2 else size
+    if labelled:
+        values, blank = values[:, 1:], blank[:, 1:]
+    # Only a stated size tells a last column with no data from a separator that ends each line.
+    readings = [_without_padding(values, blank), values]
+    if blank[:, -1].all():
+        readings.append(values[:, :-1])
+    readings = [_without_indices(reading) for reading in readings]
+    values = next((each for each in readings if sorted(each.shape) == size), readings[0])
     if size and size != sorted(values.shape):
         found = " x ".join(map(str, values.shape))
-        raise LeafsegError(f"{path} has {found} values, which is not the size on its first line.")
-    return values, unit_in("\n".join(" ".join(cells) for _, cells in lines[: filled[0]]))
+        raise LeafsegError(f"{path} has {found} values, which is not the size that it states.")
+    return values, unit_in(header)
+
+
+def _without_padding(values: np.ndarray, blank: np.ndarray) -> np.ndarray:
+    """Drop empty rows and outer columns, unless they are the masked background of a plant."""
+    first, last = np.flatnonzero(~blank.all(0))[[0, -1]]
+    used = ~blank.all(1), slice(first, last + 1)
+    box = blank[used]
+    rim = np.concatenate([box[0], box[-1], box[:, 0], box[:, -1]])
+    return values[used] if rim.mean() < _MASKED_RIM else values
 
 
 def _without_indices(values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What a command that fills an output folder did."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +23,9 @@ class Report:
             self.failures.append(f"{path}: unexpected error ({type(error).__name__}: {error}).")
         else:
             self.failures.append(str(error) if str(path) in str(error) else f"{path}: {error}")
+
+    def warn(self, texts: Iterable[str]) -> None:
+        self.warnings.extend(text for text in texts if text not in self.warnings)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

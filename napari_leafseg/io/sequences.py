@@ -14,20 +14,24 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.images import (
     MOVIE_SUFFIXES,
+    ImageFile,
     find_images,
     list_files,
     list_matrices,
     list_pictures,
     movie_refusal,
     natural_key,
+    read_image,
 )
+from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.stacks import open_stack
-from napari_leafseg.io.times import as_text, read_header, schedule
+from napari_leafseg.io.times import as_text, name_pattern, read_header, schedule
 from napari_leafseg.io.units import Reading, Thermal, Unit, interpret, plausible_unit
 from napari_leafseg.traits.references import Logger
 
 _JUDGED_FRAMES = 5
+_TIFF_SUFFIXES = ".tif", ".tiff"
 
 
 class FrameSequence:
@@ -56,6 +60,7 @@ class FrameSequence:
         self.shape: tuple[int, ...] = first.image.shape
         """Of the first readable frame, as are `dtype`, `unit` and `why`. Others may differ."""
         self.dtype, self.unit, self.why = first.image.dtype, first.unit, first.why
+        self.warnings += thermal.unused(self.sources[0].path)
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -141,10 +146,11 @@ def open_sequence(
     if photos and any(header.radiometric for header in headers.values()):
         files = [file for file in files if file not in photos]
         warnings.append(f"Pictures with no thermal data are left out, such as {min(photos).name}.")
+    files, on_strays = _without_strays(files)
     names, captured = [file.name for file in files], [headers[file].time for file in files]
     order, on_clock = schedule(names, captured, start, interval)
     sources = [Source(files[i].name, files[i].path, None, as_text(time)) for i, time in order]
-    return FrameSequence(name, sources, thermal, warnings + on_clock)
+    return FrameSequence(name, sources, thermal, warnings + on_strays + on_clock)
 
 
 def array_sequence(
@@ -166,6 +172,38 @@ def _typed_times(
 ) -> list[str | None]:
     order, _ = schedule([""] * count, [None] * count, start, interval)
     return [as_text(time) for _, time in order]
+
+
+def _without_strays(files: list[ImageFile]) -> tuple[list[ImageFile], list[str]]:
+    """Leave out renderings of TIFFs and tables among matrices, and warn of other odd files."""
+    tiffs = {file.path.stem for file in files if file.path.suffix.lower() in _TIFF_SUFFIXES}
+    usual, count = Counter(name_pattern(file.name) for file in files).most_common(1)[0]
+    odd = [f for f in files if name_pattern(f.name) != usual] if count > len(files) / 2 else []
+    strays = {file for file in odd if _is_table(file.path)} | {
+        file
+        for file in files
+        if file.path.stem in tiffs and file.path.suffix.lower() not in _TIFF_SUFFIXES
+    }
+    warnings = (
+        [f"Files that are no frames are left out, such as {min(strays).name}."] if strays else []
+    )
+    warnings += [
+        f"{file.name} is named unlike the other frames. If it is none, move it out of the folder."
+        for file in odd
+        if file not in strays
+    ][:1]
+    return [file for file in files if file not in strays], warnings
+
+
+def _is_table(path: Path) -> bool:
+    """Whether it is text, but no matrix."""
+    if path.suffix.lower() not in TEXT_SUFFIXES:
+        return False
+    try:
+        read_image(path)
+    except LeafsegError:
+        return True
+    return False
 
 
 def _frames_in(folder: Path, excluded: set[Path]) -> list[Path]:

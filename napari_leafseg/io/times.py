@@ -64,7 +64,7 @@ def schedule(
         start = start or (None if unset else captured[0])
         if start is None or interval <= timedelta(0):
             raise LeafsegError("Give both the time of the first frame and an interval above 0.")
-        return [(index, start + index * interval) for index in range(len(names))], []
+        return [(index, start + index * interval) for index in range(len(names))], _gaps(names)
     if start and not known:
         raise LeafsegError("These frames have no times. Give an interval as well as the start.")
     backwards = [(a, b) for (early, a), (late, b) in pairwise(known) if late < early]
@@ -83,14 +83,42 @@ def schedule(
     ]
     if known and (untimed := [name for name, t in zip(names, captured, strict=True) if not t]):
         warnings.append(f"{untimed[0]} has no time, so it is placed by its name.")
-    if len({time for time, _ in known}) == 1 < len(known):
-        warnings.append("All frames have the same time. Give a start and an interval.")
+    if twins := [(a, b) for (one, a), (other, b) in pairwise(known) if one == other]:
+        a, b = twins[0]
+        warnings.append(f"{a} and {b} have the same time. Give a start and an interval.")
+    if counted := [name for time, name in known[:2] if re.search(f"{time:%d}\\D+000[12]\\.", name)]:
+        warnings.append(
+            f"The last number in {counted[0]} is read as a time of day. "
+            "If it counts the frames, give a start and an interval."
+        )
     keys, latest = [], datetime.min
     for time in captured:
         keys.append(latest := time or latest)
     shift = start - min(known)[0] if start else timedelta(0)
     order = sorted(range(len(names)), key=keys.__getitem__)
     return [(i, time + shift if (time := captured[i]) else None) for i in order], warnings
+
+
+def name_pattern(name: str) -> str:
+    """What the frames of one camera have in common."""
+    return re.sub(r"\d+", "#", name.casefold())
+
+
+def _gaps(names: Sequence[str]) -> list[str]:
+    """Return a warning if the frames' running numbers skip, which one interval cannot follow."""
+    if len({name_pattern(name) for name in names}) != 1:
+        return []
+    undated = (_IN_NAME.sub("", name) for name in names)
+    columns = zip(*(map(int, re.findall(r"\d+", name)) for name in undated), strict=False)
+    numbers = [column for column in columns if len(set(column)) > 1]
+    steps = [late - early for early, late in pairwise(numbers[0])] if len(numbers) == 1 else []
+    least = min(steps, default=0)
+    return [
+        f"Frames seem to be missing between {names[i]} and {names[i + 1]}. The interval is counted "
+        "once for each file, so later times may be too early. An empty file can stand in for each."
+        for i, step in enumerate(steps)
+        if step > least
+    ][:1]
 
 
 def time_from(text: str) -> datetime:

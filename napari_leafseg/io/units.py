@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 import numpy as np
 
@@ -51,6 +52,15 @@ class Thermal:
             value = getattr(self.conditions, name)
             if value is not None and not low <= value <= high:
                 raise LeafsegError(f"{name.title()} must be from {low} to {high}{unit}: {value:g}.")
+        if 0 < (self.conditions.humidity or 0) < 1:
+            raise LeafsegError("Give the humidity in %, such as 55, and not as a fraction.")
+
+    def unused(self, path: Path | None) -> list[str]:
+        """Return a warning if FLIR's settings are given for a file that is no JPEG."""
+        given = [name for name, value in vars(self.conditions).items() if value is not None]
+        if not given or (path and path.suffix.lower() in (".jpg", ".jpeg")):
+            return []
+        return [f"Only FLIR JPEGs can be corrected, so this has no effect: {', '.join(given)}."]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +95,7 @@ def interpret(values: np.ndarray, stated: Unit | None, thermal: Thermal, name: s
         return Reading(values, unit, why)
     celsius = to_celsius(values * np.float64(scale), unit).astype(np.float32)
     known = np.isfinite(celsius) & (celsius > 0.01 - ZERO_C)  # 0 K and -9999 stand for no data
-    if not known.any():
+    if not (known.any() and values.any()):  # a dropped frame is all 0, which is not 0 °C
         raise ImpossibleImage(f"{name} has no pixel with a temperature.")
     median = np.median(_sample(celsius[known]))
     if not POSSIBLE_MEDIAN_C[0] <= median <= POSSIBLE_MEDIAN_C[1]:
