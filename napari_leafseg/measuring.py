@@ -21,6 +21,7 @@ from napari_leafseg.io.project import Project
 from napari_leafseg.io.readings import read_still
 from napari_leafseg.io.report import Report
 from napari_leafseg.io.sequences import open_sequence
+from napari_leafseg.io.stacks import is_stack
 from napari_leafseg.io.times import read_header
 from napari_leafseg.io.units import Thermal, flaw_of
 from napari_leafseg.leaves import Frame, Leaf, Plant, Tracked
@@ -57,7 +58,7 @@ def measure_files(
     files = match_by_stem(images, folder, "label") if folder else {i.path: labels for i in images}
     report = Report(out_dir / PROJECT_NAME)
     thermal, typed = thermal or Thermal(), {}
-    if (start or interval) and (stills := [i.path for i in images if not _is_stack(i.path)]):
+    if (start or interval) and (stills := [i.path for i in images if not is_stack(i.path)]):
         if len({path.parent for path in stills}) > 1:
             raise LeafsegError("A start and an interval are for the images of one folder.")
         with open_sequence(stills, thermal, start=start, interval=interval) as sequence:
@@ -92,13 +93,6 @@ def measure_files(
         project.retire({i.path for i in images if i.path not in done})
         report.warnings.extend(export_project(project, out_dir, stage(progress, _READING, 1)))
     return report
-
-
-def _is_stack(path: Path) -> bool:
-    try:
-        return count_frames(path) > 1
-    except LeafsegError:  # it is reported when its turn comes
-        return False
 
 
 def frame_as_given(labels: np.ndarray) -> tuple[Frame, list[int]]:

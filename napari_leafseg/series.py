@@ -14,6 +14,7 @@ from napari_leafseg.io.entries import Entry, Run, State
 from napari_leafseg.io.exports import earlier_run, export_project
 from napari_leafseg.io.images import PROJECT_NAME, read_labels
 from napari_leafseg.io.intake import add_sequence
+from napari_leafseg.io.labels import count_frames
 from napari_leafseg.io.models import default_model, model_to_bytes
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.report import Report
@@ -31,6 +32,7 @@ from napari_leafseg.traits.temperatures import Measuring
 LOOK_AHEAD = 5
 """A new leaf takes the id of an earlier run's leaf that appears within this many frames."""
 
+_SAME_AREA = 1.1
 _TRACKING = 0.8  # of the time; the rest is the export
 
 
@@ -57,7 +59,13 @@ def track_files(
     start = _read_start(init, sequence, first, model) if init else None
     report = Report(out_dir / PROJECT_NAME, warnings=list(sequence.warnings), notes=[sequence.why])
     with Project(report.project, create=True) as project:
+        given = {key: _options_of(project, key) for key in {e.series_id for e in project.entries()}}
         series = project.series(add_sequence(project, sequence))
+        if dropped := given.get(series.id, set()) - _options_of(project, series.id):
+            report.warnings.append(
+                "The earlier run had settings that this one lacks, so no frame has them now: "
+                f"{', '.join(sorted(dropped))}. To keep them, give them again."
+            )
         measuring = (measuring or series.measuring).or_comparisons_of(series.measuring)
         project.update_series(series.id, measuring=measuring)
         if sequence.unit is not Unit.NONE:
@@ -83,8 +91,37 @@ def track_files(
                 f"{len(noted)} of {len(frames)} frames are in doubt; see the column note. "
                 f"The first is frame {noted[0].position}: {noted[0].note}"
             )
+        if not report.leaf_counts[series.name]:
+            report.warnings.append(
+                "No leaves were found. They must be a rosette's, seen from above. Otherwise give "
+                "a label image of the first frame to start from, or measure regions that you draw."
+            )
+        report.warnings.extend(_zooms(tracked)[:1])
         report.warnings.extend(export_project(project, out_dir, stage(progress, _TRACKING, 1)))
     return report
+
+
+def _options_of(project: Project, series_id: int) -> set[str]:
+    """Return the names of a series' settings that each run replaces."""
+    thermal = project.series(series_id).thermal
+    times = any(entry.time for entry in project.series_entries(series_id)) or None
+    values = vars(thermal.conditions) | {"unit": thermal.unit, "scale": thermal.scale}
+    return {name for name, value in (values | {"times": times}).items() if value is not None}
+
+
+def _zooms(entries: list[Entry]) -> list[str]:
+    """Return a warning for each frame whose pixels have another size than the first one's."""
+    warnings = []
+    for entry in entries:
+        if (matrix := entry.matrix) is not None:
+            depth = (np.linalg.inv(matrix) @ (*np.divide(entry.shape, 2), 1))[2]
+            area = abs(np.linalg.det(matrix) * depth**3)  # the map's Jacobian, at the middle
+            if abs(np.log(area)) > np.log(_SAME_AREA):
+                warnings.append(
+                    f"The zoom or distance seems to change: areas in frame {entry.position} look "
+                    f"{area:.2f} times as large as in the first. Sizes are not corrected for it."
+                )
+    return warnings
 
 
 def frame_range(length: int, first: int = 0, last: int | None = None) -> range:
@@ -186,6 +223,8 @@ def _resume(project: Project, entries: list[Entry], first: int) -> tuple[int, Fr
 
 
 def _read_start(init: Path, sequence: FrameSequence, first: int, model: Model) -> Frame:
+    if count_frames(init) > 1:
+        raise LeafsegError(f"{init} is a stack. Give the labels of frame {first} alone.")
     labels = read_labels(init)
     source = sequence.sources[first]
     check_size(init, labels, source.path or Path(source.name), sequence.read(first).image)

@@ -156,6 +156,24 @@ def test_a_changed_stack_is_not_measured_with_old_leaves(leafseg):
     assert (status, said.count("has changed")) == (1, 1)
 
 
+def test_settings_that_a_second_run_drops_are_named(leafseg):
+    options = "--unit celsius --start 2024-05-01T08:00 --interval 1h"
+    assert "Warning" not in leafseg(f"track day.tif --out out {options}")[1]
+    assert "Warning" not in leafseg(f"track day.tif --out out {options} --first 3")[1]
+    assert "has them now: times, unit." in leafseg("track day.tif --out out --first 3")[1]
+
+
+def test_a_zoom_and_a_lack_of_leaves_are_reported(leafseg, monkeypatch):
+    def track(images, model, **options):
+        for index, image in enumerate(images):
+            yield Tracked(Frame(image.shape), np.diag([1, 1, 1 / 1.2 if index > 3 else 1]))
+
+    monkeypatch.setattr(series, "track", track)
+    said = leafseg("track day.tif --out out")[1]
+    assert "areas in frame 4 look 1.44 times" in said
+    assert "No leaves were found" in said
+
+
 def test_measure_takes_labels_as_given(leafseg):
     labels = np.zeros((60, 90), np.uint16)
     labels[12:28, 16:28], labels[0, 89], labels[59, 0], labels[40, 40] = 5, 9, 9, 700
@@ -199,6 +217,8 @@ def test_measure_reports_an_unset_clock_and_a_recording(leafseg):
         ("--emissivity 95", "from 0.01 to 1"),
         ("--scale 0.04", "Check the scale"),
         ("--reference wet=1,2,3", "rows and columns"),
+        ("--init day.tif", "labels of frame 0 alone"),
+        ("day.tif", "one stack at a time"),
         ("--logger gone.csv", "gone.csv"),
     ],
 )

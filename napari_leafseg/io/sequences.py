@@ -25,7 +25,7 @@ from napari_leafseg.io.images import (
 )
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.readings import Reader, Source
-from napari_leafseg.io.stacks import open_stack
+from napari_leafseg.io.stacks import is_stack, open_stack
 from napari_leafseg.io.times import as_text, name_pattern, read_header, schedule
 from napari_leafseg.io.units import Reading, Thermal, Unit, interpret, plausible_unit
 from napari_leafseg.traits.references import Logger
@@ -139,6 +139,8 @@ def open_sequence(
         pages = [Source(path.name, path, page, time) for page, time in enumerate(times)]
         return FrameSequence(path.name, pages, thermal, reader=reader)
 
+    if all(map(is_stack, paths[:2])):
+        raise LeafsegError(f"{paths[0]} is a whole time-lapse. Give one stack at a time.")
     files = sorted(find_images(paths), key=lambda file: natural_key(file.name))
     headers = {file: read_header(file.path) for file in files}
     warnings = []

@@ -1,5 +1,6 @@
 """TIFF files that hold many frames, read one frame at a time."""
 
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
@@ -92,3 +93,12 @@ def open_stack(path: Path) -> Stack | None:
         return stack
     stack.close()
     return None
+
+
+def is_stack(path: Path) -> bool:
+    """A file that cannot be read is none, and is reported when its turn comes."""
+    with suppress(LeafsegError):
+        if stack := open_stack(path):
+            stack.close()
+            return True
+    return False
