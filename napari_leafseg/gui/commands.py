@@ -25,6 +25,10 @@ class Command(NamedTuple):
     anywhere: bool = False
     """Whether its keys also work in the user's own layers."""
 
+    def attempt(self, workspace: "Workspace") -> None:
+        if self.is_possible(workspace):
+            workspace.attempt(lambda: self.run(workspace))
+
 
 def _tool(name: str) -> Command:
     return Command(
@@ -72,8 +76,8 @@ COMMANDS = {
     "Undo": Command(
         ("Control-Z",),
         "Undo",
-        lambda w: w.undo(),
-        lambda w: w.result and w.result.document.next_undo,
+        lambda w: w.review.take_back() if w.review.has_just_moved_on else w.undo(),
+        lambda w: w.result and (w.result.document.next_undo or w.review.has_just_moved_on),
     ),
     "Redo": Command(
         ("Control-Shift-Z",),

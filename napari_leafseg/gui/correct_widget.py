@@ -1,5 +1,8 @@
 """Step 4: a tool for each kind of mistake, the review queue and the table of leaves."""
 
+# PyQt5's stubs give its scoped enums no type.
+# mypy: disable-error-code="arg-type, call-overload"
+
 from napari import Viewer
 from qtpy.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
@@ -75,14 +78,16 @@ class CorrectWidget(QWidget):
         redo = result.document.next_redo if result else None
         for name, edit in ("Undo", undo), ("Redo", redo):
             self.buttons[name].explain(f"{name} the {edit.name}." if edit else f"{name}.")
+        if workspace.review.has_just_moved_on:
+            self.buttons["Undo"].explain("Undo the acceptance.")
         if self.tabs.tabText(0) != (title := f"Doubts {self.doubts.count or ''}".strip()):
             self.tabs.setTabText(0, title)
-        self.onwards.setChecked(workspace.ids_onwards)
+        self.onwards.setChecked(workspace.pointer.ids_onwards)
         self.retrack.setVisible(workspace.film is not None or self.retrack.running)
         self.retrack.button.setEnabled(bool(COMMANDS[RETRACK].is_possible(workspace)))
 
     def _set_onwards(self, onwards: bool) -> None:
-        self.workspace.ids_onwards = onwards
+        self.workspace.pointer.ids_onwards = onwards
 
     def _retrack(self) -> None:
         workspace = self.workspace

@@ -12,7 +12,7 @@ from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPixmap, QPolygonF
 from scipy import ndimage
 
-from napari_leafseg.colours import leaf_colour
+from napari_leafseg.colours import PALETTE, leaf_colour
 from napari_leafseg.gui.charts import pg
 from napari_leafseg.gui.marks import DOUBTED, EXCLUDED
 from napari_leafseg.gui.screen import Screen
@@ -20,11 +20,14 @@ from napari_leafseg.leaves import Frame, Leaf
 
 NUMBERED_FROM_PX = 17
 """A leaf that is narrower on the screen has no id, which would hide it."""
+DETAILED_FROM_PX = 120
+"""A leaf that is shorter on the screen is drawn with fewer of its vertices."""
 FINE_FROM = 40
 """With more leaves in sight their lines are one pixel wide, which Qt draws many times faster."""
 WHITE, BLACK, GREY = QColor(255, 255, 255), QColor(0, 0, 0), QColor(150, 150, 150)
 
 _anchors: WeakKeyDictionary[Leaf, np.ndarray] = WeakKeyDictionary()
+_boxes: WeakKeyDictionary[Frame, np.ndarray] = WeakKeyDictionary()
 
 
 def colour_of(leaf_id: int) -> QColor:
@@ -58,8 +61,10 @@ def anchor_of(leaf: Leaf) -> np.ndarray:
 
 def boxes_of(frame: Frame) -> np.ndarray:
     """Return the (N, 2, 2) first and last corners of the leaves' visible pixels."""
-    boxes = np.array([(x.pixels.origin, x.pixels.mask.shape) for x in frame.leaves], float)
-    return boxes.reshape(-1, 2, 2).cumsum(1)
+    if frame not in _boxes:
+        boxes = np.array([(x.pixels.origin, x.pixels.mask.shape) for x in frame.leaves], float)
+        _boxes[frame] = boxes.reshape(-1, 2, 2).cumsum(1)
+    return _boxes[frame]
 
 
 def draw_frame(
@@ -72,17 +77,23 @@ def draw_frame(
     in_sight = np.flatnonzero(((high + margin > 0) & (low - margin < screen.size)).all(1))
     width = 1.0 if len(in_sight) > FINE_FROM else 1.6
     leaves = [frame.leaves[index] for index in in_sight]
-    for leaf in leaves if lines else ():
-        mark, shape = marks.get(leaf.id, ""), polygon(screen.to_canvas(leaf.outline))
+    pens = [pen(QColor(*colour), width) for colour in PALETTE.tolist()]
+    strides = (DETAILED_FROM_PX / margin[in_sight, 0]).clip(1, 4).astype(int)
+    for leaf, stride in zip(leaves, strides, strict=True) if lines else ():
+        outline = leaf.outline[:: stride if len(leaf.outline) > 60 else 1]
+        mark, shape = marks.get(leaf.id, ""), polygon(screen.to_canvas(outline))
         if mark == DOUBTED:  # By pattern, as no colour stands out for everyone.
             painter.setPen(pen(BLACK, 2.5))
             painter.drawPolygon(shape)
             painter.setPen(pen(WHITE, 2, dashed=True))
         else:
-            painter.setPen(pen(GREY if mark == EXCLUDED else colour_of(leaf.id), width))
+            painter.setPen(
+                pen(GREY, width) if mark == EXCLUDED else pens[(leaf.id - 1) % len(pens)]
+            )
         painter.drawPolygon(shape)
+    least_area = (NUMBERED_FROM_PX / screen.zoom) ** 2
     for leaf, size in zip(leaves, (high - low).min(1)[in_sight], strict=True):
-        if size >= NUMBERED_FROM_PX and leaf.pixels.area * screen.zoom**2 >= NUMBERED_FROM_PX**2:
+        if size >= NUMBERED_FROM_PX and leaf.pixels.area >= least_area:
             draw_id(painter, screen, leaf, marks.get(leaf.id, ""))
     if len(frame.plants) > 1:
         owners = np.array([leaf.plant for leaf in frame.leaves], int)

@@ -37,7 +37,7 @@ class Film(QObject):
         """Why its project could not be opened or measured."""
         self.tracks = TracksView(workspace.viewer, image)
         self.references = ReferencesView(workspace, image, lapse)
-        self.player = Player(workspace, self)
+        self.player: Player = Player(workspace, self)
         self._workspace, self._viewer = workspace, workspace.viewer
         self._measurer = Measurer(lapse)
         self._busy = self._closed = False

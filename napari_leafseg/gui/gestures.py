@@ -82,6 +82,9 @@ class Gesture:
         self.result.select(self.leaf.id)
         return self.leaf
 
+    def extend(self, point: np.ndarray) -> None:
+        self.stroke.append(point)
+
     def sketch(self) -> Sketch:
         return Sketch()
 
@@ -181,13 +184,19 @@ class Select(Centre):
 
     @cached_property
     def _drag(self) -> Drag:
-        return Drag(self.frame, self.needed_leaf().id, self.start, self.workspace.model())
+        assert self.leaf is not None
+        return Drag(self.frame, self.leaf.id, self.start, self.workspace.model())
 
     def _distance(self, leaf: Leaf) -> float:
         return float(np.hypot(*(resample(leaf.outline, 600) - self.start).T).min())
 
     def _is_near(self, leaf: Leaf) -> bool:
         return self._distance(leaf) <= self.reach
+
+    def extend(self, point: np.ndarray) -> None:
+        super().extend(point)
+        if self.leaf:
+            self.result.select(self.leaf.id)
 
     def sketch(self) -> Sketch:
         if self.centre or len(self.stroke) == 1:
@@ -225,7 +234,7 @@ class DrawRound(Stroke):
         self.result.select(old or new)
 
     def _redrawn(self, stroke: np.ndarray) -> int | None:
-        labels, inside = self.frame.labels(), rasterise(stroke, self.frame.shape)
+        labels, inside = self.result.leaves.layer.data, rasterise(stroke, self.frame.shape)
         shared = np.bincount(labels[inside.slices][inside.mask])
         likeness = {
             leaf.id: 2 * shared[leaf.id] / (leaf.pixels.area + inside.area)

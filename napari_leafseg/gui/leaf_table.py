@@ -1,5 +1,8 @@
 """The leaves in view. Its selection is the canvas's."""
 
+# PyQt5's stubs give its scoped enums no type.
+# mypy: disable-error-code="arg-type, call-overload"
+
 from functools import lru_cache
 
 import numpy as np

@@ -37,6 +37,8 @@ class Pointer(QObject):
         self.hovered = 0
         """The id of the leaf under the mouse."""
         self.is_dragging = False
+        self.ids_onwards = True
+        """Whether a change of id also holds in the later frames of a time-lapse."""
         self._workspace, self._canvas = workspace, canvas
         self._own_tool = "Select"
         self._pressed_at = self._last_at = np.zeros(2)
@@ -127,6 +129,9 @@ class Pointer(QObject):
         elif not self._holds_button:
             if kind == QEvent.Type.MouseMove and event.buttons() == Qt.MouseButton.NoButton:
                 self._hover(at)
+        elif kind == QEvent.Type.MouseMove and event.buttons() == Qt.MouseButton.NoButton:
+            self._holds_button = False  # The release went to another window.
+            self.cancel()
         elif kind == QEvent.Type.MouseMove:
             self._move(at)
         elif kind == QEvent.Type.MouseButtonRelease and event.button() == LEFT:
@@ -167,7 +172,7 @@ class Pointer(QObject):
             if gesture.pans:
                 pan(self._workspace.viewer, at - self._last_at)
             else:
-                gesture.stroke.append(screen.to_image(at))
+                gesture.extend(screen.to_image(at))
             self._last_at = at
             self.changed.emit()
 

@@ -11,6 +11,7 @@ from qtpy.QtCore import QTimer
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import project
+from napari_leafseg.gui.keys import bind_keys
 from napari_leafseg.gui.planes import add_quietly, placement, polygon_of
 from napari_leafseg.gui.rows import compare_rows
 from napari_leafseg.gui.views import FINISHED
@@ -81,7 +82,7 @@ class ReferencesView:
             layer.current_face_color, layer.current_edge_color = "transparent", COLOUR
             layer.current_edge_width = max(self._lapse.sequence.shape[:2]) / 400
             layer.events.data.connect(self._read)
-            self._workspace.take_over_keys(layer, "Undo", "Redo")
+            bind_keys(self._workspace, layer, "Undo", "Redo")
             self.place()
         add_quietly(self._workspace.viewer, self.layer)
         return self.layer

@@ -11,7 +11,7 @@ from napari_leafseg.gui.gestures import Arrow
 class Rename(Arrow):
     @property
     def _onwards(self) -> bool:
-        return self.document.position is not None and self.workspace.ids_onwards
+        return self.document.position is not None and self.workspace.pointer.ids_onwards
 
     @property
     def _where(self) -> str:

@@ -12,6 +12,7 @@ from napari_leafseg.editing.clicking import leaf_at
 from napari_leafseg.editing.document import Document
 from napari_leafseg.editing.sight import Sight
 from napari_leafseg.gui.drawing import boxes_of
+from napari_leafseg.gui.keys import bind_keys
 from napari_leafseg.gui.marks import marks_of
 from napari_leafseg.gui.planes import add_quietly, placement
 from napari_leafseg.gui.screen import bring_into_view
@@ -58,7 +59,7 @@ class Result:
             layer.events.mode.connect(self._tell)
             layer.events.visible.connect(self._tell)
         for layer in image, *self.layers:
-            workspace.take_over_keys(layer)
+            bind_keys(workspace, layer)
         for name in PLACEMENT_EVENTS:
             getattr(image.events, name).connect(self._place)
         image.events.name.connect(self._name)

@@ -1,5 +1,6 @@
 """Walks through the review queue, across images and frames."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from napari_leafseg.editing.marks import accept
@@ -27,6 +28,8 @@ class Review:
         self._workspace = workspace
         self._accepted: set[tuple[int, int, int]] = set()
         self._waiting = 0
+        self._trail: list[tuple[Doubt, object]] = []
+        """Each doubt that was accepted and left, with the state of the history where that led."""
         workspace.survey.changed.connect(self._on_survey)
 
     @property
@@ -36,7 +39,23 @@ class Review:
             doubts = [x for x in doubts if self._is_here(x) and self.scope in (HERE, x.plant)]
         return [x for x in doubts if key_of(x) not in self._accepted] if self._accepted else doubts
 
-    def step(self, by: int = 1) -> None:
+    @property
+    def has_just_moved_on(self) -> bool:
+        """Whether her last edit was an acceptance, which led here from another leaf."""
+        return bool(self._trail) and self._trail[-1][1] == self._history()
+
+    def take_back(self) -> None:
+        """Go back to the doubt that was accepted last, and undo that."""
+        doubt, _ = self._trail.pop()
+
+        def undo() -> None:
+            self._accepted.discard(key_of(doubt))
+            self._workspace.undo()
+            self._show(doubt)
+
+        self.go_to(doubt, undo)
+
+    def step(self, by: int = 1, then: Callable[[], object] = lambda: None) -> None:
         """Go to the next doubt, or for -1 to the one before. After the last comes the first."""
         doubts, current = self.doubts, self.current
         if not doubts:
@@ -49,19 +68,23 @@ class Review:
             index = keys.index(key_of(current)) + by
         else:  # It has been put right, so go on from where it was.
             index = sum(x.score < current.score for x in doubts) - (by < 0) if current else 0
-        self.go_to(doubts[index % len(doubts)])
+        self.go_to(doubts[index % len(doubts)], then)
 
-    def go_to(self, doubt: Doubt) -> None:
+    def go_to(self, doubt: Doubt, then: Callable[[], object] = lambda: None) -> None:
+        def show() -> None:
+            self._show(doubt)
+            then()
+
         workspace, album = self._workspace, self._workspace.album
         self.current = doubt
         if self._is_here(doubt):
-            return self._show(doubt)
+            return show()
         project = workspace.survey.findings.project
         if project and position_of(album.images, doubt.entry) is None:
             album.list_at(project.store.path)  # She opened only one of its images.
         if (position := position_of(album.images, doubt.entry)) is None:
             raise LeafsegError(f"{doubt.entry.name} is not among the open images.")
-        album.go_to(position, lambda: self._show(doubt))
+        album.go_to(position, show)
 
     def accept(self) -> None:
         """Accept the doubt in view and go on, or else the selected leaf."""
@@ -73,7 +96,7 @@ class Review:
             self._accepted.add(key_of(doubt))
             self._workspace.tell()
             if self.doubts:
-                return self.step()
+                return self.step(then=lambda: self._trail.append((doubt, self._history())))
             self._workspace.say("No doubts are left.")
         elif leaf:
             accept(document, [leaf.id], accepted=not leaf.accepted)
@@ -81,6 +104,10 @@ class Review:
             self._workspace.say(f"Leaf {leaf.id} is {state}.")
         else:
             raise LeafsegError("Select a leaf to accept, or go to the next doubt.")
+
+    def _history(self) -> object:
+        result = self._workspace.result
+        return result and (result.document.subject, result.document.next_undo)
 
     def _is_here(self, doubt: Doubt) -> bool:
         film, result = self._workspace.film, self._workspace.result

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from napari import Viewer
 from napari.layers import Image, Layer
-from qtpy.QtGui import QTransform
 
 from napari_leafseg.gui.planes import plane_shape, to_world
+
+FILLED = 0.97
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +39,6 @@ class Screen:
         """Canvas pixels for each image pixel."""
         return float(np.sqrt(abs(np.linalg.det(self.matrix))))
 
-    @property
-    def transform(self) -> QTransform:
-        """For a painter whose x is the row, and whose y is the column."""
-        return QTransform(*self.matrix[:2].T.ravel().tolist())
-
     def to_canvas(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(points) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
 
@@ -62,16 +58,12 @@ def fit(viewer: Viewer, image: Image) -> None:
     """Show all of an image. napari's own reset would also make room for layers that lag."""
     height, width = plane_shape(image)
     corners = np.array([(0, 0), (0, width), (height, 0), (height, width)]) - 0.5
-    if screen := Screen.of(viewer, image):
-        spans = np.ptp(screen.to_canvas(corners), axis=0)
-        bring_into_view(
-            viewer,
-            image,
-            corners,
-            0.97 * (screen.size / spans).min() * spans.max() / screen.size.min(),
-        )
-    else:
-        viewer.reset_view()
+    if not (screen := Screen.of(viewer, image)):
+        return viewer.reset_view()
+    seen = screen.to_canvas(corners)
+    _move(
+        viewer, screen.size / 2 - seen.mean(0), FILLED * (screen.size / np.ptp(seen, axis=0)).min()
+    )
 
 
 def bring_into_view(viewer: Viewer, layer: Layer, points: np.ndarray, share: float = 0) -> None:
@@ -81,6 +73,13 @@ def bring_into_view(viewer: Viewer, layer: Layer, points: np.ndarray, share: flo
     seen = screen.to_canvas(points)
     low, high = seen.min(0), seen.max(0)
     if share or (low < 0).any() or (high > screen.size).any():
-        pan(viewer, (screen.size - low - high) / 2)
-    if share:
-        viewer.scene.camera.zoom *= share * screen.size.min() / max((high - low).max(), screen.zoom)
+        larger = share * screen.size.min() / max((high - low).max(), screen.zoom) if share else 1
+        _move(viewer, (screen.size - low - high) / 2, larger)
+
+
+def _move(viewer: Viewer, by: np.ndarray, larger: float) -> None:
+    # Each change of the camera costs napari some milliseconds, even one by nothing.
+    if np.abs(by).max() > 0.01:
+        pan(viewer, by)
+    if abs(larger - 1) > 1e-4:
+        viewer.scene.camera.zoom *= larger

@@ -114,7 +114,7 @@ class SegmentWidget(QWidget):
         self.job.start(run.find, lambda _: run.conclude(), workspace.is_idle)
         self._album_run = run
         if workspace.album.shows(workspace.image):
-            workspace.open_result()
+            workspace.open_result_soon(workspace.image)
 
     def _save_found(self) -> None:
         if self._album_run:
@@ -193,4 +193,4 @@ class SegmentWidget(QWidget):
             return "" if result.document is document else f"Segmented {document.picture.name}."
 
         self.job.start(run.find, finish, workspace.is_idle)
-        workspace.open_result(image)  # napari makes the layers while she waits anyway.
+        workspace.open_result_soon(image)

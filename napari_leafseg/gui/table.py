@@ -4,7 +4,7 @@
 # mypy: disable-error-code="arg-type, call-overload, comparison-overlap, operator"
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
 from qtpy.QtGui import QKeyEvent, QPainter, QPaintEvent
@@ -77,7 +77,7 @@ class Table(QTableView):
         side.hide()
         side.setMinimumSectionSize(1)
         side.setDefaultSectionSize(max(ROW_PX, self.fontMetrics().height() + 2))
-        self.header: Any = self.horizontalHeader()
+        self.header = cast(QHeaderView, self.horizontalHeader())
         self.header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.header.setHighlightSections(False)
         self.header.setVisible(sortable)

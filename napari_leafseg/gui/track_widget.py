@@ -245,7 +245,7 @@ class TrackWidget(QWidget):
             return conclude_tracking(self.workspace, film, run, failures)
 
         self.job.start(run.follow, finish, self.workspace.is_idle, run.stopped.set)
-        self.workspace.open_result(film.image)
+        self.workspace.open_result_soon(film.image)
         self._led = film, run, film.position
         self._leader.start(LEAD_MS)
 

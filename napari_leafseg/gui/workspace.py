@@ -26,16 +26,16 @@ from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.album import Album
 from napari_leafseg.gui.closing import Closing
-from napari_leafseg.gui.commands import COMMANDS, Command
 from napari_leafseg.gui.drops import Drops
 from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.films import Films
 from napari_leafseg.gui.heat import label_colour_bars
 from napari_leafseg.gui.jobs import explain
+from napari_leafseg.gui.keys import bind_keys
 from napari_leafseg.gui.pictures import picture_of
 from napari_leafseg.gui.planes import is_binary, plane, slice_index
 from napari_leafseg.gui.pointer import Pointer
-from napari_leafseg.gui.result import Result
+from napari_leafseg.gui.result import BREATH_MS, Result
 from napari_leafseg.gui.review import Review
 from napari_leafseg.gui.survey import Survey
 from napari_leafseg.io.models import default_model, load_model
@@ -64,7 +64,7 @@ class Workspace(QObject):
         os.environ.setdefault("RESOURCE_NAME", "napari")
         self.viewer = viewer
         self.session = session = Session()
-        self.album = Album(self)
+        self.album: Album = Album(self)
         self.films = films = Films(self)
         self.results: dict[Image, Result] = {}
         self.image: Image | None = None
@@ -81,13 +81,11 @@ class Workspace(QObject):
         self.model_path: Path | None = None
         self._model: Model | None = None
         self._pictures: dict[Image, tuple[tuple[int, ...], Picture]] = {}
-        self._canvas = window.findChild(QOpenGLWidget)
+        self._canvas = cast(QOpenGLWidget, window.findChild(QOpenGLWidget))
         self._changes = 0
         self._spare_time = spare_time = ThreadPoolExecutor(1, thread_name_prefix="leafseg")
-        self.ids_onwards = True
-        """Whether a change of id also holds in the later frames of a time-lapse."""
-        self.survey = Survey(self)
-        self.review = Review(self)
+        self.survey: Survey = Survey(self)
+        self.review: Review = Review(self)
         self.pointer = Pointer(self, self._canvas)
         self.in_spare_time(partial(import_module, "pandas"))  # Or the first layer waits for it.
 
@@ -102,7 +100,7 @@ class Workspace(QObject):
         viewer.layers.events.reordered.connect(self._tell_layers)
         viewer.layers.selection.events.active.connect(self._on_selected)
         viewer.dims.events.point.connect(self._on_slider)
-        self.take_over_keys(viewer)
+        bind_keys(self, viewer)
         for layer in list(viewer.layers):
             self._watch(layer)
 
@@ -172,6 +170,15 @@ class Workspace(QObject):
             film.attach_soon()  # Or her first edit would wait for every file to be read.
         return result
 
+    def open_result_soon(self, image: Image) -> None:
+        """Have napari make the layers during a run, once its progress bar is in view."""
+
+        def open_result() -> None:
+            if image in self.viewer.layers:
+                self.quietly(lambda: self.open_result(image))
+
+        self._soon(open_result, BREATH_MS)
+
     def model(self) -> Model:
         if self._model is None:
             self._model = default_model()
@@ -190,17 +197,6 @@ class Workspace(QObject):
     def redo(self) -> None:
         if self.result:
             self._walk(self.result, self.result.document.next_redo, Document.redo)
-
-    def take_over_keys(self, target: Viewer | Layer, *names: str) -> None:
-        """Bind the keys of some commands, by default all."""
-        # The active layer's keys beat the viewer's, so each of the plugin's layers needs its own.
-        for command in (COMMANDS[name] for name in names or COMMANDS):
-            for key in command.keys:
-                target.bind_key(key, self._key_handler(command), overwrite=True)
-
-    def run(self, command: Command) -> None:
-        if command.is_possible(self):
-            self.attempt(lambda: command.run(self))
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Call `action`, and report its error in the widgets and on the canvas."""
@@ -322,12 +318,12 @@ class Workspace(QObject):
 
         self._soon(restore)
 
-    def _soon(self, action: Callable[[], None]) -> None:
+    def _soon(self, action: Callable[[], None], delay_ms: int = 0) -> None:
         timer = QTimer(self)
         timer.setSingleShot(True)
         timer.timeout.connect(action)
         timer.timeout.connect(timer.deleteLater)
-        timer.start(0)
+        timer.start(delay_ms)
 
     def _tidy(self) -> None:
         """Let go of the images that were removed, and of the projects that only they used."""
@@ -348,24 +344,13 @@ class Workspace(QObject):
         self.layers_changed.emit()
         self.tell()
 
-    def _key_handler(self, command: Command) -> Callable[[object], None]:
-        def on_key(target: object) -> None:
-            # In a layer of her own, such as rough outlines, undo must not take back the leaves.
-            active = self.viewer.layers.selection.active
-            ours = active is None or isinstance(active, Image) or self.image_of(active) is not None
-            if (ours or command.anywhere) and self.is_idle():
-                self.run(command)
-
-        return on_key
-
     def _on_inserted(self, event: Event) -> None:
         self._watch(event.value)
         self.layers_changed.emit()
 
     def _guard_removal(self) -> None:
         # Freeing a layer's buffers in another GL context crashes the next repaint.
-        if self._canvas is not None:
-            self._canvas.makeCurrent()
+        self._canvas.makeCurrent()
 
     def _on_removed(self, event: Event) -> None:
         if isinstance(event.value, Image):

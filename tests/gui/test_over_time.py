@@ -11,6 +11,7 @@ from qtpy.QtTest import QTest
 from napari_leafseg.editing.document import Snapshot
 from napari_leafseg.editing.runs import frame_to_start
 from napari_leafseg.editing.timeline import Cell
+from napari_leafseg.geometry import regions_of, resample, trace
 from napari_leafseg.gui.crop_strip import GAP, SIDE
 from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.over_time import TITLE
@@ -134,8 +135,8 @@ def test_exclude_from_a_frame_on(user, film):
 
 def test_re_track_carries_a_correction_both_ways(user, film):
     film.go_to(2)
-    user.tool("Add")
-    user.drag(np.argwhere(TRUTH[2] == FIRST).mean(0))
+    user.tool("Draw round")
+    user.drag(*resample(trace(regions_of(TRUTH[2])[FIRST]), 24))
     new, job = user.result.selected, user.steps.correct.retrack
     user.key(KEY.Key_R, Qt.KeyboardModifier.ShiftModifier)
     assert job.running

@@ -141,6 +141,10 @@ def test_the_queue_goes_from_image_to_image_worst_first(user, folder):
     np.testing.assert_allclose(camera.center[-2:], (outline.min(0) + outline.max(0)) / 2, atol=1)
     user.key(KEY.Key_Y)
     assert where() == ("a.png", 3)
+    user.undo()
+    assert where() == ("b.png", 2) and not user.leaf(2).accepted
+    user.key(KEY.Key_Y)
+    assert where() == ("a.png", 3)
     user.key(KEY.Key_Delete)
     user.rest()
     user.tool("Next doubt")
