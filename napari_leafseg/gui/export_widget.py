@@ -33,6 +33,7 @@ class ExportWidget(QWidget):
         column(self, self.job, row(self.lag, self.update_button))
         self.workspace.layers_changed.connect(lambda: self.job.message.say(""))
         self.workspace.survey.changed.connect(self._show_lag)
+        self.job.running_changed.connect(self.workspace.survey.renew)
         self.job.running_changed.connect(self._show_lag)
         self._show_lag()
 
@@ -41,6 +42,8 @@ class ExportWidget(QWidget):
         self.lag.warn("The tables are out of date." if folder else "")
         self.lag.setToolTip(f"Those in {folder} lack your last corrections.")
         self.update_button.setVisible(folder is not None)
+        if folder and self.workspace.survey.is_fresh:
+            self.job.message.forget()
 
     def _update(self) -> None:
         if project := self.workspace.survey.findings.project:
@@ -51,7 +54,6 @@ class ExportWidget(QWidget):
                     return update_tables(store, progress)
 
             def finish(problems: list[str]) -> str:
-                self.workspace.survey.renew()
                 return with_problems("The tables were rewritten.", problems)
 
             self.job.start(update, finish)
@@ -74,7 +76,6 @@ class ExportWidget(QWidget):
             done = f"Exported {counted(count, 'image', 'images')} to {Path(folder)}."
             if missing > 0:
                 done += f" {counted(missing, 'image is', 'images are')} not segmented yet."
-            self.workspace.survey.renew()
             return with_problems(done, problems)
 
         self.job.start(export, finish)

@@ -109,6 +109,11 @@ class Message(QLabel):
     def warn(self, text: str) -> None:
         self.say(text, WARNING_STYLE)
 
+    def forget(self) -> None:
+        """Take away news that has gone stale. A warning stays."""
+        if not self.styleSheet():
+            self.say("")
+
 
 class Hint(Message):
     """Always two lines high, so that nothing moves when it changes."""

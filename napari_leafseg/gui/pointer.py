@@ -103,8 +103,9 @@ class Pointer(QObject):
         elif isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
             if event.type() == QEvent.Type.KeyPress:
                 self._escape()
-        elif event is not None and event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut):
-            self._space = False
+        elif event is not None and event.type() == QEvent.Type.FocusOut:
+            self._space = False  # Its release will go elsewhere.
+        elif event is not None and event.type() == QEvent.Type.Leave:
             self._show_hovered(0)
         return False
 

@@ -34,7 +34,7 @@ class Result:
     """The layers live as long as this does, so one that the user deletes can be put back.
 
     Outlines and Centres are slow to rewrite, and the overlay draws the same. So unless one of them
-    is being edited, they turn clear at a change and catch up once things rest.
+    is the selected layer, they are clear, and catch up with a change once things rest.
     """
 
     def __init__(self, workspace: "Workspace", image: Image, document: Document) -> None:
@@ -65,7 +65,7 @@ class Result:
         image.events.name.connect(self._name)
         image.events.visible.connect(self._follow_visibility)
         self.leaves.layer.events.selected_label.connect(self._on_picked)
-        self._viewer.layers.selection.events.active.connect(self._catch_up_if_edited)
+        self._viewer.layers.selection.events.active.connect(self._draw_vectors)
         self._place()
         self._name()
         document.listeners.append(self.draw)
@@ -241,26 +241,24 @@ class Result:
         return frame, 0 if len(frame.leaves) <= CROWD else leaf.plant if leaf else -1
 
     def _draw_vectors(self) -> None:
-        if not self._catch_up_if_edited() and self._wanted != self._caught_up:
-            for layer in self.outlines.layer, self.centres.layer:
-                if layer not in self._opacities and len(layer.data):
-                    self._opacities[layer] = layer.opacity
-                    _set_opacity(layer, 0)
-            self._resting.start(REST_MS)
-
-    def _catch_up_if_edited(self) -> bool:
-        edited = self._viewer.layers.selection.active in (self.outlines.layer, self.centres.layer)
-        if edited:
+        outlines, centres = self.outlines.layer, self.centres.layer
+        active = self._viewer.layers.selection.active
+        if active in (outlines, centres):
             self._catch_up()
-        return edited
+        elif self._wanted != self._caught_up:
+            self._resting.start(REST_MS)
+        for layer in outlines, centres:
+            if layer is active and layer in self._opacities:
+                _set_opacity(layer, self._opacities.pop(layer))
+            elif layer is not active and layer not in self._opacities:
+                self._opacities[layer] = layer.opacity
+                _set_opacity(layer, 0)
 
     def _catch_up(self) -> None:
         self._caught_up = frame, plant_id = self._wanted
         held = tuple(leaf for leaf in frame.leaves if leaf.plant == plant_id)
         self.outlines.draw(replace(frame, leaves=held) if plant_id else frame)
         self.centres.draw(frame)
-        while self._opacities:
-            _set_opacity(*self._opacities.popitem())
 
     def _on_rest(self) -> None:
         if self.mid_gesture or self._to_add:

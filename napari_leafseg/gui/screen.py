@@ -9,6 +9,8 @@ from napari.layers import Image, Layer
 from napari_leafseg.gui.planes import plane_shape, to_world
 
 FILLED = 0.97
+FEWEST_PIXELS = 28
+"""A smaller thing is zoomed to as if it were this long, or she would see only blocks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,11 @@ def bring_into_view(viewer: Viewer, layer: Layer, points: np.ndarray, share: flo
     seen = screen.to_canvas(points)
     low, high = seen.min(0), seen.max(0)
     if share or (low < 0).any() or (high > screen.size).any():
-        larger = share * screen.size.min() / max((high - low).max(), screen.zoom) if share else 1
+        larger = (
+            share * screen.size.min() / max((high - low).max(), FEWEST_PIXELS * screen.zoom)
+            if share
+            else 1
+        )
         _move(viewer, (screen.size - low - high) / 2, larger)
 
 

@@ -79,6 +79,7 @@ class SegmentWidget(QWidget):
             self.job.buttons.insertWidget(place, each)
         column(self, self.job, holder, self.status)
         self._album_run: AlbumRun | None = None
+        self._page: object = None
         self.job.polled.connect(self._save_found)
         self.job.running_changed.connect(self._offer_buttons)
 
@@ -89,6 +90,7 @@ class SegmentWidget(QWidget):
             choice.currentIndexChanged.connect(self._note_hints)
         workspace.layers_changed.connect(self._list_layers)
         workspace.layers_changed.connect(self._offer_buttons)
+        workspace.layers_changed.connect(self._forget_news)
         workspace.model_changed.connect(self._list_models)
         self._list_layers()
         self._list_models()
@@ -102,6 +104,12 @@ class SegmentWidget(QWidget):
         self.temperatures_button.setEnabled(image is not None and not image.rgb)
         if not running:
             self._album_run = None
+
+    def _forget_news(self) -> None:
+        album = self.workspace.album
+        if self._page != (page := (album.source, album.position)):
+            self._page = page
+            self.job.message.forget()
 
     def _offer_imports(self) -> None:
         self.import_menu.popup(

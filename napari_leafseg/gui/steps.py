@@ -17,13 +17,24 @@ from napari_leafseg.gui.track_widget import TrackWidget
 from napari_leafseg.gui.train_widget import TrainWidget
 from napari_leafseg.gui.workspace import workspace_of
 
-WIDTH = 350
+WIDTH, HEIGHT = 350, 640
 FOLD_STYLE = (
     "QPushButton { background: none; font-weight: bold; text-align: left; padding: 1px 2px; }"
 )
 
 
-class StepsWidget(QScrollArea):
+class Scroller(QScrollArea):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event:
+            event.ignore()  # The arrows and the page keys are the editor's.
+
+
+class StepsWidget(QWidget):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
         self.workspace = workspace_of(napari_viewer)
@@ -50,15 +61,16 @@ class StepsWidget(QScrollArea):
             page,
             self.images,
             *(self.segment_fold, self.segment, self.track_fold, self.track, status),
-            *(self.correct_fold, self.correct, self.train_fold, self.train, self.export),
-            status.problem,  # Last, so that no button moves when it appears.
+            *(self.correct_fold, self.correct, self.train_fold, self.train),
         )
-        layout.setContentsMargins(6, 2, 6, 2)
         layout.setStretchFactor(self.correct, 100)
         layout.addStretch(1)
-        self.setWidget(page)
-        self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.scroller = Scroller()
+        self.scroller.setWidget(page)
+        # What is amiss is always in view, and no button above moves when it appears.
+        whole = column(self, self.scroller, self.export, status.problem)
+        whole.setContentsMargins(6, 2, 6, 2)
+        whole.setStretch(0, 1)
         self.setMinimumWidth(WIDTH)
         self._unfolded: QWidget = self.segment
         self._tracks: bool | None = None
@@ -72,12 +84,8 @@ class StepsWidget(QScrollArea):
         self.workspace.changed.connect(self._suit_image)
         self._suit_image()
 
-    def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        if event:
-            event.ignore()  # The arrows and the page keys are the editor's.
-
     def sizeHint(self) -> QSize:
-        return QSize(WIDTH, super().sizeHint().height())
+        return QSize(WIDTH, HEIGHT)
 
     def _suit_image(self) -> None:
         """Show Track for a time-lapse, and Segment for anything else."""
@@ -92,7 +100,7 @@ class StepsWidget(QScrollArea):
         QTimer.singleShot(0, self._scroll)  # Once it has been laid out.
 
     def _scroll(self) -> None:
-        self.ensureWidgetVisible(self._unfolded, 0, 0)
+        self.scroller.ensureWidgetVisible(self._unfolded, 0, 0)
 
 
 def _heading(title: str) -> QLabel:

@@ -180,7 +180,7 @@ class User:
             assert np.linalg.norm(row[:, None] - outline, axis=2).min(1).max() < 1e-3
             np.testing.assert_allclose(np.ptp(row, axis=0), np.ptp(outline, axis=0), atol=1)
         assert result.centres.layer.data.tolist() == [list(x.centre) for x in frame.plants]
-        assert shapes.opacity == result.centres.layer.opacity == 1
+        assert shapes.opacity == (shapes is self.viewer.layers.selection.active)
 
     def _at(self, point):
         camera, layer = self.viewer.scene.camera, self.viewer.layers.selection.active

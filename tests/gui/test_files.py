@@ -70,9 +70,9 @@ def test_a_damaged_project_is_named_and_left_alone(user, photos):
 
 def test_the_dock_fits_a_laptop_and_each_step_opens_alone(segmented):
     window = segmented.steps.window()
-    segmented.wait(lambda: segmented.steps.verticalScrollBar().maximum() == 0)
+    segmented.wait(lambda: segmented.steps.scroller.verticalScrollBar().maximum() == 0)
     assert window.width() <= 1366 and window.height() <= 768
-    assert segmented.steps.widget().width() <= segmented.steps.viewport().width()
+    assert segmented.steps.scroller.widget().width() <= segmented.steps.scroller.viewport().width()
     for name in "Open", "Segment", "Track", "Correct", "Train", "Export":
         _, widget = segmented.viewer.window.add_plugin_dock_widget("napari-leafseg", name)
         assert widget.workspace is segmented.workspace

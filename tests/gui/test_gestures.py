@@ -13,6 +13,7 @@ from napari_leafseg.geometry import Region, rasterise, resample, trace
 from napari_leafseg.gui.commands import COMMANDS
 from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.tools import TOOLS
+from napari_leafseg.io.entries import Run
 from napari_leafseg.io.images import read_image, read_labels
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.samples import sample_image, sample_labels
@@ -228,6 +229,18 @@ def test_accept_exclude_and_check(user):
     assert user.frame.checked
 
 
+def test_the_queue_keeps_to_the_chosen_plant(user, truth):
+    doubted = tuple(replace(leaf, confidence=leaf.id / 100) for leaf in truth.leaves)
+    user.result.document.commit("doubt", Snapshot(replace(truth, leaves=doubted), Run("", {})))
+    user.choose(user.steps.correct.doubts.scope, "Plant 2")
+    user.rest()
+    first, *_, last = (leaf.id for leaf in truth.leaves if leaf.plant == 2)
+    user.key(KEY.Key_N)
+    assert user.result.selected == first
+    user.key(KEY.Key_N, Qt.KeyboardModifier.ShiftModifier)
+    assert user.result.selected == last
+
+
 def test_the_table_and_the_canvas_share_their_selection(user):
     table, leaf, last = user.steps.correct.leaves, user.largest_leaf, user.frame.leaves[-1]
     user.click_tab(user.steps.correct.tabs, 1)
@@ -304,6 +317,29 @@ def test_on_a_tray_the_outlines_layer_holds_the_clicked_plant(user, monkeypatch)
     assert user.result.leaf(leaf.id) is None
     assert len(user.frame.leaves) == TRUTH.max() - 1
     user.undo()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_after_any_gestures_the_layers_agree_and_undo_restores_the_start(user, seed):
+    random, document = np.random.default_rng(seed), user.result.document
+    start, first = user.frame, document.next_undo
+    tools = [name for name in TOOLS if name != "Id"] + ["Undo", "Redo"]
+    for name in random.permutation(2 * tools):
+        if name in TOOLS:
+            leaf = user.frame.leaves[random.integers(len(user.frame.leaves))]
+            near = anchor_of(leaf) if random.random() < 0.7 else random.choice(leaf.outline)
+            moves = random.normal(0, 25, (random.choice([0, 4]), 2))
+            user.tool(name)
+            user.drag(near, *(near + moves))
+        elif document.next_undo is not first:
+            user.undo() if name == "Undo" else user.redo()
+        assert "Something went wrong" not in user.workspace.problem
+        np.testing.assert_array_equal(user.result.leaves.layer.data, user.frame.labels())
+    user.check_layers()
+    assert user.frame is not start
+    while document.next_undo is not first:
+        user.undo()
+    assert user.frame is start
 
 
 def test_gestures_outlive_deleted_layers(user):

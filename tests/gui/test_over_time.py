@@ -78,7 +78,10 @@ def test_playback_shows_every_frame_and_stops_at_the_end(user, film):
     user.click(dock.play_button)
     user.drag(anchor_of(user.largest_leaf))
     assert not film.player.isActive() and film.position < 4
-    assert user.workspace.window.height() <= 768 and not user.steps.verticalScrollBar().maximum()
+    assert (
+        user.workspace.window.height() <= 768
+        and not user.steps.scroller.verticalScrollBar().maximum()
+    )
 
 
 def test_the_timeline_and_the_strip_go_where_she_clicks(user, film):

@@ -133,7 +133,7 @@ def test_the_queue_goes_from_image_to_image_worst_first(user, folder):
         ("Leaf 3", "a.png"),
         ("Leaf 5", "b.png"),
     ]
-    assert user.steps.verticalScrollBar().maximum() == 0
+    assert user.steps.scroller.verticalScrollBar().maximum() == 0
     user.key(KEY.Key_N)
     assert where() == ("b.png", 2) and user.result.marks == {2: "?"}
     assert correct.doubts.cells.rows[0][2] in correct.hint.text()
