@@ -142,7 +142,7 @@ COMMANDS = {
     "Play": Command(
         ("Q",),
         "Play or pause the time-lapse.",
-        lambda w: w.film and w.film.player.toggle(),
+        lambda w: w.film.player.toggle() if w.film else None,
         lambda w: w.film,
     ),
 }

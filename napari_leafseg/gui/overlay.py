@@ -75,6 +75,8 @@ class Overlay(QWidget):
     def _draw_chosen(self, painter: QPainter, result: "Result", screen: Screen) -> None:
         """Draw the leaf under the mouse, and the selected one with what the tool can change."""
         pointer = self._workspace.pointer
+        if self._workspace.viewer.layers.selection.active is result.outlines.layer:
+            return  # It would cover napari's vertices.
         for leaf_id, width in (pointer.hovered, 2.5), (result.selected, 3):
             if leaf := result.leaf(leaf_id):
                 shape = polygon(screen.to_canvas(leaf.outline))

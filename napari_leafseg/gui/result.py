@@ -38,7 +38,8 @@ class Result:
     """
 
     def __init__(self, workspace: "Workspace", image: Image, document: Document) -> None:
-        self.image, self.document = image, document
+        self.image = image
+        self.document: Document = document
         self._workspace, self._viewer = workspace, workspace.viewer
         self.leaves = LeavesView(document.frame.shape, self.submit, workspace.model)
         self.outlines = OutlinesView(self.submit)

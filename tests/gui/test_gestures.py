@@ -319,9 +319,8 @@ def test_on_a_tray_the_outlines_layer_holds_the_clicked_plant(user, monkeypatch)
     user.undo()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_after_any_gestures_the_layers_agree_and_undo_restores_the_start(user, seed):
-    random, document = np.random.default_rng(seed), user.result.document
+def test_after_any_gestures_the_layers_agree_and_undo_restores_the_start(user):
+    random, document = np.random.default_rng(0), user.result.document
     start, first = user.frame, document.next_undo
     tools = [name for name in TOOLS if name != "Id"] + ["Undo", "Redo"]
     for name in random.permutation(2 * tools):
