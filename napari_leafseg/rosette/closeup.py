@@ -15,7 +15,7 @@ from napari_leafseg.rosette.plants import Sighting, centre_peaks, owners_of
 DIAMETER = 340
 LEAF_SIZE = 52
 LARGEST_ZOOM = 3.0
-VIEWS = View(), View(0.8, (0, 1))
+VIEWS = View(), View(0.8, (0, 1)), View(1.25, (0,))
 _SMALLEST_DIAMETER = 100
 _MARGIN = 0.08
 

@@ -14,7 +14,7 @@ from napari_leafseg.geometry import Region
 _EIGHT = np.ones((3, 3), bool)
 _PEAK_SPACING = 7
 _LOWEST_PEAK = 0.15
-_CLEARLY_PLANT = 0.8
+_CLEARLY_PLANT = 0.9
 _SAMPLES = 600
 
 

@@ -14,7 +14,7 @@ from napari_leafseg.rosette.refit import RegionFit
 from napari_leafseg.rosette.regions import Group, Regions, joined
 from napari_leafseg.shape.prior import LANDMARKS
 
-BIRTH_CONFIDENCE = 0.3
+BIRTH_CONFIDENCE = 0.2
 _CLEARLY_A_LEAF = 0.15  # of the largest leaf's area
 _CENTRE_SLACK = 0.01  # of the plant's diameter
 

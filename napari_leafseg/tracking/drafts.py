@@ -35,6 +35,13 @@ class PlantDraft:
             if seen.host is source:
                 self.leaves[track] = replace(seen, host=None if track is target else target)
 
+    def swap(self, a: Track, b: Track) -> None:
+        other: dict[Track | None, Track] = {a: b, b: a}
+        self.leaves = {
+            other.get(track, track): replace(seen, host=other.get(seen.host, seen.host))
+            for track, seen in self.leaves.items()
+        }
+
     def give(self, track: Track, seen: Sighted) -> None:
         """Let `track` have these pixels, whoever had them."""
         rest = {t: replace(x, pixels=x.pixels - seen.pixels) for t, x in self.leaves.items()}

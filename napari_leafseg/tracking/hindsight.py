@@ -21,6 +21,10 @@ SHRINKING = 0.87
 BACK_FIT = 0.4
 TAKEN = 0.7
 GUESSES = 2
+SETTLED = 0.5
+SAME = 0.82
+STAYED = 3
+LEFT = 0.35
 LOBE_FRAMES = 3
 LOBE_GROWTH = 1.3
 LOBE_BIAS = 1.0
@@ -69,28 +73,21 @@ def part_from_usurper(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> 
 
     `track` then stays with the young leaf. Return whether that has happened.
     """
-    if not (track.proven and track.growth.is_over):
+    if not track.proven or track.unseen:
         return False
-    shown = [d for d in drafts if plant in d.plants and track in d.plants[plant].leaves]
-    clear = [draft for draft in shown if not draft.plants[plant].faint]
-    ratios = [
-        d.carry(d.plants[plant].leaves[track].pixels, shown[-1]).area / track.growth.largest
-        for d in clear
-    ]
-    if len(clear) < 2 or min(ratios[-2:]) < REGROWTH:
-        return False
-    last_own = max((i for i, ratio in enumerate(ratios) if ratio < ONSET), default=-1)
-    onset = drafts.index(clear[last_own + 1])
-    old = Track(track.pixels, frames=track.frames, unseen=len(drafts) - onset)
-    if remnant := _remnant(track, plant, drafts):
+    onset = _regrowth(track, plant, drafts)
+    if remnant := _remnant(track, plant, drafts, suspect=onset is not None):
         old, onset = remnant
+    elif onset is None:
+        return False
     else:
+        old = Track(track.pixels, frames=track.frames, unseen=len(drafts) - onset)
         plant.tracks.append(old)
     old.proven = True
     old.id, track.id, old.growth, track.growth = track.id, old.id, track.growth, Growth()
     for draft in drafts[:onset]:
         if own := draft.plants.get(plant):
-            own.hand_over(track, old)
+            own.swap(track, old)
             if old.unseen and not remnant and not own.faint and old in own.leaves:
                 old.pixels = old.clear = draft.carry(own.leaves[old].pixels, drafts[-1])
     if young := _swallowed(track, plant, drafts, onset):
@@ -130,23 +127,65 @@ def rejoin(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> bool:
     return True
 
 
-def _remnant(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> tuple[Track, int] | None:
-    """Return the track that split off and stayed where the old leaf lay, and its first frame."""
+def _regrowth(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> int | None:
+    """Return the frame in which a full-grown leaf seemed to start growing again, if it has."""
+    if not track.growth.is_over or track.pixels.area < REGROWTH * track.growth.largest:
+        return None
+    places = _places(track, plant, drafts)
+    if len(places) < 2:
+        return None
+    first, (before, last) = places[min(places)], list(places)[-2:]
+    if places[before].area < REGROWTH * track.growth.largest:
+        return None
+    was_itself = first.area < REGROWTH * track.growth.largest
+    own = [
+        index
+        for index, place in places.items()
+        if place.area < ONSET * track.growth.largest or (was_itself and dice(place, first) > SAME)
+    ]
+    return min((index for index in places if index > max(own, default=-1)), default=last)
+
+
+def _remnant(
+    track: Track, plant: Rosette, drafts: Sequence[Draft], suspect: bool
+) -> tuple[Track, int] | None:
+    """Return a track that split off and stayed where the old leaf lay, and its first frame there.
+
+    Unless `track` is `suspect` already, it must also have left that place, and the other not grown.
+    """
     options = []
     for other in plant.tracks:
-        frames = _sightings(other, plant, drafts)
-        if other.unseen > 1 or len(frames) < max(other.frames, 2):
+        if (
+            other is track
+            or other.id
+            or other.unseen > 1
+            or other.frames < (2 if suspect else STAYED)
+        ):
             continue
-        born = min(frames)
-        before = _sightings(track, plant, drafts[:born])
-        if before:
-            place = drafts[max(before)].carry(before[max(before)].pixels, drafts[-1])
-            if (inside := (other.pixels & place).area) > _INSIDE * other.pixels.area:
-                options.append((inside, other, born))
-    if not options:
-        return None
-    inside, other, born = max(options, key=lambda option: option[0])
-    return (other, born) if inside > 0.15 * track.growth.largest else None
+        # Before it lay where it does now, its track may have been the young leaf's.
+        places = _places(other, plant, drafts)
+        settled = [index for index, place in places.items() if dice(place, other.pixels) > SETTLED]
+        before = _places(track, plant, drafts) if settled else {}
+        if not (earlier := [index for index in before if index < settled[0]]):
+            continue
+        place = before[earlier[-1]]
+        inside = (other.pixels & place).area
+        if inside < max(_INSIDE * other.pixels.area, 0.15 * place.area):
+            continue
+        has_left = (track.pixels - place).area > LEFT * track.pixels.area
+        is_still = len(settled) >= STAYED and other.pixels.area < 1.2 * places[settled[0]].area
+        if suspect or (has_left and is_still and inside > 0.25 * place.area):
+            options.append((inside, other, settled[0]))
+    return max(options, key=lambda option: option[0])[1:] if options else None
+
+
+def _places(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> dict[int, Region]:
+    """Return where a track lay in each clear frame, carried into the last."""
+    return {
+        index: drafts[index].carry(seen.pixels, drafts[-1])
+        for index, seen in _sightings(track, plant, drafts).items()
+        if not drafts[index].plants[plant].faint
+    }
 
 
 def _swallowed(track: Track, plant: Rosette, drafts: Sequence[Draft], onset: int) -> Track | None:

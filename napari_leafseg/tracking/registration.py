@@ -13,7 +13,9 @@ from napari_leafseg.tracking.sweep import apart, fits_as_well_elsewhere, rough_p
 from napari_leafseg.tracking.tiles import PROJECTIVE, SHIFT, SIMILARITY, Tiles, match_tiles
 from napari_leafseg.tracking.views import FINEST, View, is_blank, landmarks_of
 
-__all__ = ["View", "candidates", "is_blank", "landmarks_of", "register"]
+__all__ = ["BLANK", "View", "candidates", "is_blank", "landmarks_of", "register"]
+
+BLANK = "The frame is too dark or too even to show leaves."
 
 _COARSE, _MIDDLE = 64, 128  # sides of the levels, in pixels
 _TRIED, _POLISHED = 10, 3  # rough placings

@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_leafseg.geometry import Region, oriented, rasterise, regions_of, signed_area
-from napari_leafseg.leaves import Frame, Leaf, Tracked, TrackMethod
+from napari_leafseg.leaves import DOUBTFUL_BELOW, Frame, Leaf, Tracked, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.shape.landmarks import find_landmarks
 from napari_leafseg.snake.contours import CLOSE, ROUGH, Snake, densities_near
 from napari_leafseg.snake.densities import Densities
 from napari_leafseg.snake.edges import Edges, shrink_for
+from napari_leafseg.tracking.registration import BLANK, is_blank
 from napari_leafseg.tracking.snake_checks import confidence_of, on_ground
+
+MANY_LOST = "Many leaves were lost at once. If the scene moved or changed, use the full method."
 
 _NOISE = 1.6
 """A contour finds edges of up to this median strength in noise alone."""
@@ -40,13 +43,16 @@ def track_snakes(
     last_seen = {leaf.id: leaf for leaf in start.leaves if leaf.pixels.area}
     rough = {leaf.id for leaf in last_seen.values() if not leaf.manual}
     shrink = shrink_for(leaf.pixels for leaf in last_seen.values())
-    densities = None
+    densities, shown = None, set[int]()
     for index, image in enumerate(images):
         if image is None:
             yield Tracked(Frame((0, 0)), None)
             continue
         if image.shape[:2] != start.shape:
             yield _of_another_size(image, start)
+            continue
+        if index and is_blank(image):
+            yield Tracked(Frame(start.shape), note=BLANK)
             continue
         frame = Frame(start.shape, start.plants)
         if index == 0:
@@ -60,9 +66,18 @@ def track_snakes(
             sought = [leaf for leaf in last_seen.values() if index or not leaf.manual]
             fits = (_follow(leaf, leaf.id in rough, edges, snake, densities) for leaf in sought)
             frame = _with_leaves(frame, [fit for fit in fits if fit], image)
+        lost, shown = shown - {leaf.id for leaf in frame.leaves}, {leaf.id for leaf in frame.leaves}
+        if len(lost) > max(1, len(shown) / 2):
+            frame, note = _doubted(frame), MANY_LOST
         last_seen |= {leaf.id: leaf for leaf in frame.leaves if leaf.pixels.area}
         rough -= {leaf.id for leaf in frame.leaves}
         yield Tracked(frame, note=note)
+
+
+def _doubted(frame: Frame) -> Frame:
+    ceiling = 0.9 * DOUBTFUL_BELOW
+    leaves = (replace(x, confidence=min(x.confidence or 0.0, ceiling)) for x in frame.leaves)
+    return replace(frame, leaves=tuple(leaves))
 
 
 def _of_another_size(image: np.ndarray, start: Frame) -> Tracked:

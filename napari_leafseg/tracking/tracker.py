@@ -31,7 +31,6 @@ _SURVEY_EVERY = 12
 _PLACEMENTS_TRIED = 4
 _SAME_PLANTS = 0.55  # the share of the earlier leaves' pixels that must lie on leaves again
 
-BLANK = "The frame is too dark or too even to show leaves."
 UNMATCHED = "The frame does not match its series, so its leaves are not linked to earlier ones."
 
 
@@ -84,7 +83,8 @@ class Tracker:
         for image in images:
             waiting.append(self._step(image))
             for plant in waiting[-1].plants:
-                _review(plant, list(waiting))
+                # A frame that matches no other may well be the only one of its kind.
+                _review(plant, list(waiting), last=waiting[-1].tracked.transform is None)
             if len(waiting) > LAG:
                 yield oldest()
         for plant in self._series.plants if self._series else []:
@@ -102,7 +102,7 @@ class Tracker:
             )
             return Draft(Tracked(self._start))
         if registration.is_blank(image):
-            return Draft(Tracked(empty, None, BLANK))
+            return Draft(Tracked(empty, None, registration.BLANK))
         scene, pixels = self._scene_of(image), _working_pixels(image)
         transform = scene.transform
         references = [] if transform is None else [project(transform, p) for p in self._references]

@@ -10,7 +10,8 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import Region, regions_of, trace
 from napari_leafseg.io.models import default_model, model_from_bytes, model_to_bytes
 from napari_leafseg.leaves import Annotation, Status, TrackMethod
-from napari_leafseg.tracking.snakes import track_snakes
+from napari_leafseg.tracking.registration import BLANK
+from napari_leafseg.tracking.snakes import MANY_LOST, track_snakes
 from napari_leafseg.tracking.starts import frame_from_labels, frame_from_outlines
 from napari_leafseg.training.train import train
 
@@ -187,3 +188,11 @@ def test_other_methods_store_densities_if_there_are_images():
 def test_what_gives_no_densities_is_explained(labels, image, method, message):
     with pytest.raises(LeafsegError, match=message):
         train([Annotation("a.tif", labels, image)], method=method)
+
+
+def test_a_blank_frame_and_a_changed_scene_are_named():
+    labels = truth()
+    images = [thermal(x) for x in (labels, 0 * labels, labels, labels * (labels == 1))]
+    results = list(track_snakes(images, MODEL, SNAKE, frame_from_labels(labels, MODEL)))
+    assert [result.note for result in results] == ["", BLANK, "", MANY_LOST]
+    assert [leaf.status for leaf in results[-1].frame.leaves] == [Status.DOUBTFUL]

@@ -7,9 +7,10 @@ from napari_leafseg.io.models import default_model
 from napari_leafseg.leaves import Status
 from napari_leafseg.simulate import Pose, simulate_plant, simulate_sequence
 from napari_leafseg.tracking.patches import dice
+from napari_leafseg.tracking.registration import BLANK
 from napari_leafseg.tracking.starts import frame_from_labels
 from napari_leafseg.tracking.track import track
-from napari_leafseg.tracking.tracker import BLANK, LAG, UNMATCHED
+from napari_leafseg.tracking.tracker import LAG, UNMATCHED
 
 
 def tracked(images, first=None, **options):
@@ -82,6 +83,7 @@ def test_a_frame_of_another_scene_is_doubted_and_never_linked(photos):
     own, strays = results[:3] + results[6:], results[3:6]
     assert all(x.transform is None and x.note == UNMATCHED for x in strays)
     stray_leaves = [leaf for x in strays for leaf in x.frame.leaves]
+    assert all(x.frame.leaves for x in strays)
     assert all(leaf.status is Status.DOUBTFUL for leaf in stray_leaves)
     assert not {x.id for x in stray_leaves} & {leaf.id for x in own for leaf in x.frame.leaves}
     assert len(steady(followers(own, photos))) == 5
