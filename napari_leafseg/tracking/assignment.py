@@ -4,45 +4,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
-from scipy.optimize import linear_sum_assignment
 from skimage.measure import label
 from skimage.segmentation import watershed
 
 from napari_leafseg.geometry import Region, regions_of
 from napari_leafseg.rosette.fragments import Fragments
-from napari_leafseg.tracking.patches import dice, signed_distance, warped
+from napari_leafseg.tracking.matching import Claim, match
+from napari_leafseg.tracking.patches import dice, signed_distance
 
-PLACE = 1.0
-LIKENESS = 0.5
-AGREEMENT = 3.0
-SOFTNESS = 0.2
-NEW_CONFIDENCE = 0.15
-NEW_BONUS = 1.0
-MOVE_DICE = 0.7
-HIDDEN = 1.5
-FLOOR = -3.0
-POWER = 3
-MATCH = 0.3
-SHADE = 0.5
-UNPROVEN = 0.0
-PART = 0.25
-STRAY_PART = 0.0
-INSIDE = 0.6
-SHARING = 1.0
-GONE = 0.3
-CRUMB = 0.05
-OLD_GROWTH = 1.15
-OLD_PENALTY = 1.0
+# A leaf scores up to 1 on the pixels where it is expected, and down to -1 away from them.
+_SOFTNESS = 0.2  # the width of that step, as a share of the leaf's size
+_AGREEMENT = 3.0  # gained on a sure leaf of the frame that it matches exactly
+_LIKENESS = 0.5  # lost for each unit of embedding distance
+_SHADE = 0.7  # lost for each unit of colour or temperature
+_HIDDEN = 1.5  # lost by a leaf that was not seen, and matches nothing now
+_FLOOR = -3.0  # a pixel with no better score belongs to no leaf
 
-
-@dataclass(frozen=True, eq=False)
-class Claim:
-    """Where a known leaf is expected, on the coarse grid of the evidence."""
-
-    pixels: Region
-    hidden: bool
-    proven: bool
-    full_grown: bool
+_NEW_CONFIDENCE = 0.15  # the least for a candidate
+_INSIDE = 0.6  # the share of one patch from which it lies within another
+_PART = 0.25  # the most that a candidate at the heart may be of the leaf that it lies within
+_GONE = 0.3  # a leaf with no more of its place on the plant is lost
+_CRUMB = 0.05  # a smaller piece of a leaf goes to the leaf round it
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +55,7 @@ def assign(
     groups = regions_of(coarse)
     bids = _bids(claims, groups, confidence, centre / 2, heart / 2)
     bids = bids if births else bids[: len(claims)]
-    best, winner = np.full(coarse.shape, FLOOR), np.zeros(coarse.shape, np.int32)
+    best, winner = np.full(coarse.shape, _FLOOR), np.zeros(coarse.shape, np.int32)
     trust = (fragments.height[::2, ::2] + 0.02) * (coarse > 0)
     means = np.zeros((len(bids), len(embedding)))
     for index, bid in enumerate(bids):
@@ -87,14 +69,14 @@ def assign(
         box = rows, columns
         inside = bid.pixels.within(box)
         # A leaf that has gone would otherwise live on in the rim of a neighbour.
-        if np.count_nonzero(trust[box][inside]) <= GONE * bid.pixels.area * (not bid.group):
+        if np.count_nonzero(trust[box][inside]) <= _GONE * bid.pixels.area * (not bid.group):
             continue
         depth = signed_distance(inside)
         weights = trust[box] * depth.clip(0)
         means[index], unlike = _unlikeness(embedding[:, rows, columns], weights)
         other_shade = _unlikeness(shades[:, rows, columns], weights**2)[1].clip(max=2)
-        score = PLACE * np.tanh(depth / (SOFTNESS * size + 0.5)) - LIKENESS * unlike
-        score += bid.bonus * (coarse[box] == bid.group) - bid.handicap - SHADE * other_shade
+        score = np.tanh(depth / (_SOFTNESS * size + 0.5)) - _LIKENESS * unlike
+        score += bid.bonus * (coarse[box] == bid.group) - bid.handicap - _SHADE * other_shade
         wins = score > best[box]
         best[box][wins], winner[box][wins] = score[wins], index + 1
     winner *= coarse > 0
@@ -126,11 +108,11 @@ def _bids(
     heart: float,
 ) -> list[_Bid]:
     """Return one for each claim, and then one for each group that may be a new leaf."""
-    expected, matches = _match(claims, groups, centre)
+    expected, matches = match(claims, groups, centre)
     bids = []
     for claim, pixels, (j, fit) in zip(claims, expected, matches, strict=True):
-        handicap = HIDDEN * (claim.hidden and not j) + UNPROVEN * (not claim.proven)
-        bonus = AGREEMENT * confidence[j - 1] * fit**POWER
+        handicap = _HIDDEN * (claim.hidden and not j)
+        bonus = _AGREEMENT * confidence[j - 1] * fit**3
         bids.append(_Bid(pixels, j, bonus, handicap))
     for index, claim in enumerate(claims):
         if claim.proven and not (claim.hidden or bids[index].group):
@@ -141,13 +123,13 @@ def _bids(
         if claim.proven and not claim.hidden
     ]
     for j, group in groups.items():
-        if confidence[j - 1] < NEW_CONFIDENCE or j in dict(matches):
+        if confidence[j - 1] < _NEW_CONFIDENCE or j in dict(matches):
             continue
         # A new leaf may cover an old one's stalk, but a lobe of an old blade is no new leaf.
-        part = PART if np.hypot(*(group.points - centre).T).min() < heart else STRAY_PART
-        if any((group & old).area > max(INSIDE * group.area, part * old.area) for old in proven):
+        part = _PART if np.hypot(*(group.points - centre).T).min() < heart else 0.0
+        if any((group & old).area > max(_INSIDE * group.area, part * old.area) for old in proven):
             continue
-        bids.append(_Bid(group, j, NEW_BONUS * (confidence[j - 1] - 0.5)))
+        bids.append(_Bid(group, j, confidence[j - 1] - 0.5))
     return bids
 
 
@@ -155,62 +137,16 @@ def _sharing(bid: _Bid, others: list[_Bid], groups: dict[int, Region]) -> _Bid:
     """Where the frame alone shows two known leaves as one, let neither gain from that."""
     for other in others:
         group = groups.get(other.group, Region.empty())
-        inside = (bid.pixels & group).area > INSIDE * bid.pixels.area
+        inside = (bid.pixels & group).area > _INSIDE * bid.pixels.area
         if inside and dice(bid.pixels | other.pixels, group) > dice(other.pixels, group):
-            return replace(bid, group=other.group, bonus=SHARING * other.bonus)
+            return replace(bid, group=other.group, bonus=other.bonus)
     return bid
-
-
-def _match(
-    claims: list[Claim], groups: dict[int, Region], centre: np.ndarray
-) -> tuple[list[Region], list[tuple[int, float]]]:
-    """Return where each leaf has moved to, and the group (or 0) that it is, with their Dice."""
-    ids, fits = list(groups), np.zeros((len(claims), len(groups)))
-    moved: dict[tuple[int, int], Region] = {}
-    places = [_place(groups[j], centre) for j in ids]
-    for row, claim in enumerate(claims):
-        if not claim.pixels.area:
-            continue
-        middle, size, angle = _place(claim.pixels, centre)
-        for column, (target, target_size, target_angle) in enumerate(places):
-            distance = np.hypot(*(target - middle)) / max(size, target_size)
-            if distance > 1.5:
-                continue
-            group = groups[ids[column]]
-            fits[row, column] = dice(claim.pixels, group)
-            if claim.full_grown and target_size > OLD_GROWTH * size:
-                fits[row, column] *= OLD_PENALTY
-            elif 0.75 < target_size / size < 1.8 and distance < 1.1 and fits[row, column] < 0.92:
-                turn = np.angle(np.exp(1j * (target_angle - angle))).clip(-0.5, 0.5)
-                zoom = max(target_size / size, 0.93)
-                linear = zoom * np.array(
-                    [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]
-                )
-                matrix = np.vstack([np.column_stack([linear, target - linear @ middle]), [0, 0, 1]])
-                shifted = warped(claim.pixels, matrix)
-                fit = dice(shifted, group)
-                likely = fit * np.exp(-0.5 * distance**2 - 0.5 * np.log(zoom) ** 2)
-                if fit > MOVE_DICE and likely > fits[row, column]:
-                    fits[row, column], moved[row, column] = likely, shifted
-    standing = np.array([(1 if c.proven else 0.7) * (0.8 if c.hidden else 1) for c in claims])
-    expected, matches = [claim.pixels for claim in claims], [(0, 0.0)] * len(claims)
-    worth = (fits - MATCH).clip(0) * standing[:, None]
-    for row, column in zip(*linear_sum_assignment(worth, maximize=True), strict=True):
-        if worth[row, column]:
-            expected[row] = moved.get((row, column), expected[row])
-            matches[row] = ids[column], dice(expected[row], groups[ids[column]])
-    return expected, matches
-
-
-def _place(region: Region, centre: np.ndarray) -> tuple[np.ndarray, float, float]:
-    middle = region.points.mean(0)
-    return middle, float(np.sqrt(region.area)), float(np.arctan2(*(middle - centre)))
 
 
 def _sharpened(coarse: np.ndarray, fragments: Fragments, mask: np.ndarray) -> np.ndarray:
     """Double the resolution, and let edges between leaves settle on the evidence's borders."""
     pieces = label(coarse, connectivity=1)
-    crumbs = np.bincount(pieces.ravel())[pieces] < CRUMB * np.bincount(coarse.ravel())[coarse]
+    crumbs = np.bincount(pieces.ravel())[pieces] < _CRUMB * np.bincount(coarse.ravel())[coarse]
     labels, crumbs = (x.repeat(2, 0).repeat(2, 1) for x in (coarse, crumbs))
     rivals = ndimage.maximum_filter(labels, 5) != ndimage.minimum_filter(
         np.where(labels, labels, labels.max() + 1), 5

@@ -10,7 +10,7 @@ from napari_leafseg.geometry import Box, Region
 from napari_leafseg.tracking.patches import corners_of, signed_distance
 from napari_leafseg.tracking.tracks import Sighted, Track
 
-OWN_WEIGHT = 0.3
+_OWN_WEIGHT = 0.3  # of what the faint frame itself shows
 _MARGIN = 3
 
 
@@ -40,7 +40,7 @@ def bridged(
         depth += share * _depth(last, box, (share - 1) * way)
         if track in now:
             own = _depth(now[track].pixels, box, np.zeros(2)).clip(-4, 4)
-            depth += OWN_WEIGHT * (own - depth.clip(-4, 4))
+            depth += _OWN_WEIGHT * (own - depth.clip(-4, 4))
         part = tuple(slice(s.start - at, s.stop - at) for s, at in zip(box, corner, strict=True))
         wins = depth > deepest[part]
         deepest[part][wins], owners[part][wins] = depth[wins], index

@@ -7,10 +7,10 @@ from scipy import ndimage
 
 from napari_leafseg.evidence.window import resized
 
-GROUND_SIGMA = 0.12
-LEVEL = 1.15
-CLEAR = 0.08
-STEPS = 8
+_STEPS = 8  # the ground is estimated on a grid with this many steps across a leaf
+_CLEAR = 0.08  # of a leaf's size: ground nearer to a leaf is mixed with it
+_GROUND_SIGMA = 0.12  # of a leaf's size
+_LEVEL = 1.15  # a leaf's contrast over its mean, which its blurred rim lowers
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +24,12 @@ class Relief:
 
 def relief_of(values: np.ndarray, expected: np.ndarray, leaf_size: float) -> Relief:
     """`expected` marks where the plant was, on the grid of the float32 `values`."""
-    step = max(1, int(leaf_size / STEPS))
+    step = max(1, int(leaf_size / _STEPS))
     small = [max(1, side // step) for side in values.shape]
     coarse = resized(values, small)
     away = ndimage.distance_transform_edt(resized(expected * np.float32(1), small) < 0.3)
-    weights = clear = (away > CLEAR * leaf_size / step + 0.5) * np.float32(1)
-    sigma = GROUND_SIGMA * leaf_size / step
+    weights = clear = (away > _CLEAR * leaf_size / step + 0.5) * np.float32(1)
+    sigma = _GROUND_SIGMA * leaf_size / step
     for scale in 3, 1, 1:
         ground = _filled(coarse, weights, scale * sigma)
         noise = (
@@ -63,6 +63,6 @@ def leaf_odds(relief: Relief, expected: np.ndarray) -> np.ndarray:
     nearest = ndimage.distance_transform_edt(
         expected == 0, return_distances=False, return_indices=True
     )
-    level = LEVEL * levels[expected[tuple(nearest)]].astype(np.float32)
+    level = _LEVEL * levels[expected[tuple(nearest)]].astype(np.float32)
     spread = relief.noise**2 + (0.25 * level) ** 2
     return ((relief.values - level / 2) * level / spread).clip(-6, 6)

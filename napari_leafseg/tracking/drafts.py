@@ -1,5 +1,6 @@
 """Frames that wait for later ones, which may still change who owns their pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -60,3 +61,11 @@ class Draft:
         if here is None or there is None or np.array_equal(here, there):
             return region
         return warped(region, there @ np.linalg.inv(here))
+
+
+def sightings(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> dict[int, Sighted]:
+    """Return a track in each of the frames that show it, by their index."""
+    found = (
+        draft.plants[plant].leaves.get(track) if plant in draft.plants else None for draft in drafts
+    )
+    return {index: seen for index, seen in enumerate(found) if seen}

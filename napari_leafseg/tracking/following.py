@@ -17,23 +17,23 @@ from napari_leafseg.rosette.fragments import find_fragments
 from napari_leafseg.rosette.grouping import Moves, group_fragments
 from napari_leafseg.rosette.plants import centre_peaks, owners_of
 from napari_leafseg.rosette.regions import Regions
-from napari_leafseg.tracking.assignment import Claim, Shares, assign
+from napari_leafseg.tracking.assignment import Shares, assign
 from napari_leafseg.tracking.drafts import PlantDraft
 from napari_leafseg.tracking.looking import look
+from napari_leafseg.tracking.matching import Claim
 from napari_leafseg.tracking.patches import warped
 from napari_leafseg.tracking.tracks import Rosette, Sighted, Track
 
-MARGINS = 0.12, 0.35, 1.0
-ZOOM = 1.0
-HOST = 1.5
-ENCLOSED = 0.45
-LARGEST_ZOOM = 3.0
-HEART = 0.1
-FAINT_TRUST = 0.5
-RETURN = 0.15
-GROUNDLIKE = 0.2
-CLARITY_MEMORY = 0.998
+_MARGINS = 0.12, 0.35, 1.0  # of the plant's diameter, tried in turn until it fits its window
+_LARGEST_ZOOM = 2.5
+_HEART = 0.1  # of the plant's diameter: the radius in which new leaves come up
+_FAINT_TRUST = 0.5  # in what a faint frame alone shows
+_CLARITY_MEMORY = 0.998  # for each frame, so that a lasting loss of contrast becomes the norm
 _SMALLEST_AREA = 12
+_RETURN = 0.15  # the share of its old area with which a hidden leaf is back
+_GROUNDLIKE = 0.2  # of the plant's contrast with the ground
+_ENCLOSED = 0.45  # the share of a candidate's rim from which a neighbour is its host
+_HOST = 1.5  # otherwise, the embedding distance up to which one is
 
 
 def follow(
@@ -47,8 +47,8 @@ def follow(
 
     `rivals` are the (N, 2) centres of other plants, and `references` polygons that are no leaf.
     """
-    zoom = min(ZOOM * working_zoom(plant.diameter, plant.leaf_size), LARGEST_ZOOM)
-    for margin in MARGINS:
+    zoom = min(working_zoom(plant.diameter, plant.leaf_size), _LARGEST_ZOOM)
+    for margin in _MARGINS:
         window = Window.around(plant.corners, margin * plant.diameter + 8 / zoom, image.shape, zoom)
         seen = look(model.network, image, window, plant, references)
         centre = _centre(seen.evidence, window.to_window(plant.centre), plant.diameter * zoom)
@@ -57,7 +57,7 @@ def follow(
         fragments = fragments.keeping((owners == 0) | (fragments.means(seen.known) > 0.5))
         if seen.faint or not _is_cut(fragments.labels, window, image.shape):
             break
-    plant.clarity = max(seen.clarity, CLARITY_MEMORY * plant.clarity)
+    plant.clarity = max(seen.clarity, _CLARITY_MEMORY * plant.clarity)
     if not seen.faint:
         plant.recall()
     regions = Regions(fragments, centre, model.prior)
@@ -65,7 +65,7 @@ def follow(
     if groups := group_fragments(regions, model.calibration, Moves(shape=False)):
         single = regions.fragments.grouped(groups)
         confidence = confidences(regions, groups, model.calibration, shape=False)
-        trust = confidence * (FAINT_TRUST if seen.faint else 1)
+        trust = confidence * (_FAINT_TRUST if seen.faint else 1)
         claims = _claims(plant.tracks, window)
         births = not (seen.faint and claims)
         shares = assign(
@@ -75,7 +75,7 @@ def follow(
             trust,
             claims,
             centre,
-            HEART * plant.diameter * zoom,
+            _HEART * plant.diameter * zoom,
             births,
         )
         plant.centre = draft.centre
@@ -84,12 +84,12 @@ def follow(
         draft.alone = [(region, float(confidence[i - 1])) for i, region in alone.items()]
         for index, leaf in pixels.items():
             track = plant.tracks[index - 1]
-            least = RETURN * track.pixels.area if track.unseen else 0
+            least = _RETURN * track.pixels.area if track.unseen else 0
             if leaf.area < max(_SMALLEST_AREA / zoom**2, least):
                 continue
             if not track.frames:
                 gap = np.hypot(*(leaf.points - plant.centre).T).min() / plant.diameter
-                track.expected = not plant.frames or gap < HEART
+                track.expected = not plant.frames or gap < _HEART
             steadiness = shares.steadiness[index - 1] if track.frames else 0.0
             host = 0 if track.id else _host(shares, index)
             sighted = Sighted(leaf, draft.support(leaf), steadiness)
@@ -137,7 +137,7 @@ def _looks_like_ground(shades: np.ndarray, labels: np.ndarray, index: int) -> bo
         return False
     soil = np.median(shades[:, ground], 1)
     leaf, plant = (np.linalg.norm(shades[:, x].mean(1) - soil) for x in (own, labels > 0))
-    return bool(leaf < GROUNDLIKE * plant)
+    return bool(leaf < _GROUNDLIKE * plant)
 
 
 def _host(shares: Shares, index: int) -> int:
@@ -146,8 +146,8 @@ def _host(shares: Shares, index: int) -> int:
     around = shares.labels[tuple(slice(max(s.start - 1, 0), s.stop + 1) for s in own.slices)]
     rim = around[ndimage.binary_dilation(around == index) & (around != index)]
     contact = np.bincount(rim, minlength=2)[1:]
-    if contact.max() > ENCLOSED * len(rim):
+    if contact.max() > _ENCLOSED * len(rim):
         return int(contact.argmax()) + 1
     others = np.flatnonzero(contact)
     unlike = np.linalg.norm(shares.embeddings[others] - shares.embeddings[index - 1], axis=1)
-    return int(others[unlike.argmin()]) + 1 if len(others) and unlike.min() < HOST else 0
+    return int(others[unlike.argmin()]) + 1 if len(others) and unlike.min() < _HOST else 0

@@ -16,16 +16,13 @@ from napari_leafseg.geometry import rasterise
 from napari_leafseg.tracking.contrast import leaf_odds, relief_of
 from napari_leafseg.tracking.tracks import Rosette
 
-VIEWS = View(), View(0.7, (0, 1))
-DENSITY = 0.5
-"""The weight of the frame's own densities against the network's log odds."""
-MEMORY = 1.0
-"""The log odds that a pixel gains from having been a leaf."""
-FAINT = 10.0
-FADED = 0.6
-FAINT_MEMORY = 2.5
-DOUBT = 0.01
-"""The network is never surer than this of a one-channel frame."""
+_VIEWS = View(), View(0.7, (0, 1))
+_DOUBT = 0.01  # the network is never surer than this of a one-channel frame
+_DENSITY = 0.5  # the weight of the frame's own densities against the network's log odds
+_MEMORY = 1.0  # the log odds that a pixel gains from having been a leaf
+_FAINT_MEMORY = 2.5
+_FAINT = 10.0  # a frame is faint under this clarity, if that is also
+_FADED = 0.6  # under this share of the plant's usual one
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +31,7 @@ class Look:
     shades: np.ndarray
     """(channels, H/2, W/2), scaled so that one unit tells two leaves apart."""
     known: np.ndarray
-    """(H, W): how far each pixel lay on a leaf when the plant was last seen, from 0 to 1."""
+    """(H/2, W/2): how far each pixel lay on a leaf when the plant was last seen, from 0 to 1."""
     clarity: float
     """How many times the ground's noise the leaves stand out, in a one-channel frame."""
     faint: bool
@@ -58,20 +55,20 @@ def look(
         values = resized(image[window.box], grid, Image.Resampling.BICUBIC)
         relief = relief_of(values, known, plant.leaf_size * zoom)
         grey = as_rgb8(resized(relief.values, window.shape, Image.Resampling.BICUBIC))
-        evidence, doubt = read_window(network, grey, whole, VIEWS), DOUBT
-        added_odds = DENSITY * leaf_odds(relief, places)
+        evidence, doubt = read_window(network, grey, whole, _VIEWS), _DOUBT
+        added_odds = _DENSITY * leaf_odds(relief, places)
         contrast = float(np.abs(relief.values[known]).mean())
         shades = resized(values, half)[None] / np.float32(4 * relief.noise + 0.15 * contrast)
         clarity = contrast / relief.noise
-        faint = clarity < min(FAINT, FADED * plant.clarity)
+        faint = clarity < min(_FAINT, _FADED * plant.clarity)
     else:
         rgb = window.read(image) if image.ndim == 3 else window.read(as_rgb8(image))
-        evidence, doubt = read_window(network, rgb, whole, VIEWS), 0.001
+        evidence, doubt = read_window(network, rgb, whole, _VIEWS), 0.001
         added_odds, clarity, faint = np.zeros(grid, np.float32), 0.0, False
         shades = np.moveaxis(rgb[::2, ::2], 2, 0) / np.float32(60)
     was_leaf = ndimage.gaussian_filter(known * np.float32(1), 3 * zoom / window.zoom[0])
     if known.any():
-        added_odds += (FAINT_MEMORY if faint else MEMORY) * (2 * was_leaf - 1)
+        added_odds += (_FAINT_MEMORY if faint else _MEMORY) * (2 * was_leaf - 1)
     leafy = expit(logit(evidence.plant.clip(doubt, 1 - doubt)) + resized(added_odds, window.shape))
     for polygon in references:
         region = rasterise(window.to_window(polygon), window.shape)

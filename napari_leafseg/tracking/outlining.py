@@ -13,8 +13,6 @@ from napari_leafseg.rosette.full import depth_order
 from napari_leafseg.rosette.refit import fit_outline
 from napari_leafseg.shape.prior import ShapePrior
 
-HOLD = 1
-
 
 @dataclass(frozen=True, eq=False)
 class Settled:
@@ -39,7 +37,7 @@ def _leaves(settled: Settled, shape: tuple[int, int], prior: ShapePrior) -> list
     depths = _depths([outline for outline, _ in fits], regions)
     leaves = []
     for (leaf_id, pixels), fit, depth in zip(settled.pixels.items(), fits, depths, strict=True):
-        if settled.faint and HOLD:
+        if settled.faint:
             # Where edges vanish, what strays from the likeliest leaf is more often ground.
             held = pixels & rasterise(fit[0], shape)
             pixels = held if held.area > pixels.area / 2 else pixels

@@ -13,10 +13,9 @@ from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.outlining import Settled
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Sighted, Track
 
-PROVING_FRAMES = 3
-SUPPORT = 0.5
-STRAY_SUPPORT = 0.75
-"""For a leaf that turns up away from the heart."""
+_PROVING_FRAMES = 3
+_SUPPORT = 0.5
+_STRAY_SUPPORT = 0.75  # for a leaf that turns up away from the heart
 
 
 def earned(plant: Rosette, last: bool = False) -> list[Track]:
@@ -27,9 +26,9 @@ def earned(plant: Rosette, last: bool = False) -> list[Track]:
 
 
 def _is_borne_out(track: Track, last: bool) -> bool:
-    if track.frames < PROVING_FRAMES and not (last and track.expected):
+    if track.frames < _PROVING_FRAMES and not (last and track.expected):
         return False
-    return track.support > (SUPPORT if track.expected else STRAY_SUPPORT)
+    return track.support > (_SUPPORT if track.expected else _STRAY_SUPPORT)
 
 
 def settle(draft: Draft, earlier: Sequence[Draft], later: Sequence[Draft]) -> list[Settled]:

@@ -20,9 +20,10 @@ from napari_leafseg.rosette.segment import segment
 from napari_leafseg.tracking import registration
 from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.following import follow
-from napari_leafseg.tracking.hindsight import part_from_usurper, rejoin, trace_back
+from napari_leafseg.tracking.hindsight import rejoin, trace_back
 from napari_leafseg.tracking.outlining import Settled, outlined
 from napari_leafseg.tracking.settling import earned, settle
+from napari_leafseg.tracking.succession import part_from_usurper
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
 
 LAG = 12

@@ -7,13 +7,13 @@ import numpy as np
 from napari_leafseg.geometry import Region, project
 from napari_leafseg.tracking.patches import box_of, corners_of, warped
 
-_MEMORY = 0.25  # the weight of the newest frame
-_CANDIDATE_PATIENCE = 2
 SHORT_SPELL = 6
-MARKED_GROWTH = 1.25
-OUTGROWN = 1.7
-PATIENCE = 60
-"""A leaf that is not seen for this many frames has died."""
+"""So many faint frames in a row are settled by the clear ones round them."""
+_PATIENCE = 60  # a leaf that is not seen for this many frames has died
+_CANDIDATE_PATIENCE = 2
+_MEMORY = 0.25  # the weight of the newest frame
+_MARKED_GROWTH = 1.25
+_OUTGROWN = 1.7  # a leaf is full-grown once the plant has grown this much without it
 
 
 @dataclass(eq=False)
@@ -31,9 +31,9 @@ class Growth:
         if self.is_over:
             return
         self.largest = max(self.largest, area)
-        if area > MARKED_GROWTH * self.marked:
+        if area > _MARKED_GROWTH * self.marked:
             self.marked, self.plant_then = area, plant_area
-        self.is_over = plant_area > OUTGROWN * self.plant_then
+        self.is_over = plant_area > _OUTGROWN * self.plant_then
 
     def scale(self, factor: float) -> None:
         self.largest *= factor
@@ -127,7 +127,7 @@ class Rosette:
             if track.frames
             and track.unseen
             < (
-                PATIENCE
+                _PATIENCE
                 if track.proven
                 else _CANDIDATE_PATIENCE + min(self.faint_frames, SHORT_SPELL)
             )

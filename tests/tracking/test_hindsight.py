@@ -3,7 +3,8 @@ import numpy as np
 from napari_leafseg.geometry import Region
 from napari_leafseg.leaves import Frame, Tracked
 from napari_leafseg.tracking.drafts import Draft, PlantDraft
-from napari_leafseg.tracking.hindsight import part_from_usurper, rejoin, trace_back
+from napari_leafseg.tracking.hindsight import rejoin, trace_back
+from napari_leafseg.tracking.succession import part_from_usurper
 from napari_leafseg.tracking.tracks import Growth, Rosette, Sighted, Track
 
 CENTRE = np.array([50.0, 50.0])
@@ -50,6 +51,15 @@ def test_a_full_grown_leaf_keeps_its_id_from_the_young_one_that_covers_it():
     assert areas(old, plant, drafts) == [200, 200, 200, 0, 0, 0]
     assert areas(track, plant, drafts) == [0, 0, 0, 260, 320, 380]
     assert not track.id
+
+
+def test_of_two_halves_the_one_that_stays_keeps_the_id():
+    track, half = Track(blade(20, 20), id=3, proven=True), Track(blade(20, row=55))
+    frames = [{track: seen(blade(n)), half: seen(half.pixels)} for n in (22, 28, 34)]
+    plant, drafts = play([{track: seen(track.pixels)}, *frames])
+    assert part_from_usurper(track, plant, drafts)
+    assert (half.id, track.id) == (3, 0)
+    assert areas(half, plant, drafts) == [400, 200, 200, 200]
 
 
 def test_a_growing_leaf_is_left_alone():
