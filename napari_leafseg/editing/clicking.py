@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
+from skimage.segmentation import flood
 
 from napari_leafseg.editing.painting import paint
 from napari_leafseg.editing.plants import nearest_plant, with_a_plant
@@ -17,7 +18,6 @@ from napari_leafseg.merging import NextIds
 from napari_leafseg.rosette.fitting import LeafFit
 from napari_leafseg.rosette.refit import fit_region
 from napari_leafseg.shape.prior import ShapePrior
-from napari_leafseg.tracking.patches import signed_distance
 
 _REACH = 1.5  # a leaf's tip lies about this many times as far from the centre as a click on it
 _SHORTEST = 10  # from the click to the tip, on the window's grid
@@ -48,10 +48,11 @@ def add_leaf(
     frame = with_a_plant(frame, pixel, ids.plant)
     plant = next((p for p in frame.plants if host and p.id == host.plant), None)
     plant = plant or nearest_plant(frame.plants, pixel)
-    seen = sight.of(frame, plant, pixel.points)
-    click, centre = seen.window.to_window(np.array([pixel.origin, plant.centre], float))
+    ends = np.array([pixel.origin, plant.centre], float)
+    seen = sight.of(frame, plant, np.array([ends[0], ends[1] + _REACH * (ends[0] - ends[1])]))
+    click, centre = seen.window.to_window(ends)
     others = [leaf.pixels for leaf in frame.leaves if leaf.plant == plant.id]
-    pixels = seen.region_of(_leaf_mask(seen, click, centre, others, sight.model.prior)) | pixel
+    pixels = _leaf_pixels(seen, click, centre, others, sight.model.prior) | pixel
     for leaf in frame.leaves:
         if leaf.manual and leaf is not host:
             pixels -= leaf.pixels
@@ -64,52 +65,53 @@ def add_leaf(
     return paint(frame, pixels, ids.leaf, ids.plant, sight.model)
 
 
-def _leaf_mask(
+def _leaf_pixels(
     seen: PlantSight, click: np.ndarray, centre: np.ndarray, others: list[Region], prior: ShapePrior
-) -> np.ndarray:
-    """Return the pixels of the clicked leaf, with everything on the window's grid."""
+) -> Region:
+    """Return the image pixels of the leaf at `click`, which is on the window's grid."""
     evidence, shape = seen.fragments.evidence, seen.window.shape
-    at = tuple(np.round(click).astype(int).clip(0, np.subtract(shape, 1)))
+    row, column = np.round(click).astype(int).clip(0, np.subtract(shape, 1))
     way = click - centre if (click != centre).any() else np.array([0.0, 1.0])
     length = float(np.hypot(*way))
     tip = centre + way / length * max(_REACH * length, length + _SHORTEST)
     outline = LeafFit.reaching(prior.gaussian, centre, tip).outline
     plant = evidence.plant > 0.5
-    if not ndimage.maximum_filter(plant, 5)[at]:  # She sees what the network does not.
-        return seen.within(outline) & ~plant
-    odds = _odds(seen, at, others)
+    if not plant[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3].any():
+        box, depth = seen.depth_in(outline, 1)  # She sees what the network does not.
+        return seen.region_of((depth > 0) & ~plant[box], box)
+    odds = _odds(seen, (row, column), others)
 
-    def pixels_near(outline: np.ndarray) -> np.ndarray:
-        inside = seen.within(outline)
-        expected = np.tanh(signed_distance(inside) / (3 + 0.1 * np.sqrt(inside.sum())))
+    def pixels_near(outline: np.ndarray) -> Region:
+        box, depth = seen.depth_in(outline, 8)
+        expected = np.full(shape, -1.0, np.float32)
+        expected[box] = np.tanh(depth / (3 + 0.1 * np.sqrt((depth > 0).sum())))
         mask = (odds + expected > 0) & plant
-        mask[at] = True
-        pieces = ndimage.label(mask)[0]
-        return ndimage.binary_fill_holes(pieces == pieces[at])
+        mask[row, column] = True
+        piece = Region.from_mask(flood(mask, (row, column), connectivity=1))
+        return replace(piece, mask=ndimage.binary_fill_holes(piece.mask))
 
-    first = Region.from_mask(pixels_near(outline))
-    if first.area > 8:
-        outline = fit_region(first, centre, prior, [Region.from_mask(plant)]).outline
-    return pixels_near(outline)
+    if (first := pixels_near(outline)).area > 8:
+        outline = fit_region(first, centre, prior, [Region((0, 0), plant)]).outline
+    found = pixels_near(outline)
+    return seen.region_of(found.mask, found.slices)
 
 
-def _odds(seen: PlantSight, at: tuple[int, ...], others: list[Region]) -> np.ndarray:
+def _odds(seen: PlantSight, at: tuple[int, int], others: list[Region]) -> np.ndarray:
     """Return the log odds, by the evidence alone, that each pixel is on the leaf at `at`."""
-    evidence, labels = seen.fragments.evidence, seen.fragments.labels
-    embedding = evidence.embedding
+    embedding, labels = seen.fragments.evidence.embedding, seen.fragments.labels
     row, column = (max(index // 2 - 1, 0) for index in at)
     own = embedding[:, row : row + 3, column : column + 3].mean((1, 2))
-    unlike = np.linalg.norm(embedding - own[:, None, None], axis=0)
+    apart = embedding - own[:, None, None]
+    unlike = np.sqrt(np.einsum("cij,cij->ij", apart, apart))
     rival = np.full(unlike.shape, 2 * _ALIKE, np.float32)
     for region in others:
-        inside = seen.mask_of(region)[::2, ::2]
-        if inside.any():
-            typical = np.median(embedding[:, inside], 1)
-            if np.linalg.norm(typical - own) > 0.25:
-                distance = np.linalg.norm(embedding[:, inside].T - typical, axis=1)
-                rival[inside] = np.minimum(distance, 2 * _ALIKE)
+        inside = np.nonzero(seen.mask_of(region)[::2, ::2])
+        if (unlike[inside] < 2 * _ALIKE).any():
+            values = embedding[:, *inside].T
+            if np.linalg.norm((typical := np.median(values, 0)) - own) > 0.25:
+                rival[inside] = np.linalg.norm(values - typical, axis=1).clip(max=2 * _ALIKE)
     odds = _LIKENESS * (_ALIKE - unlike) + _RIVAL * (rival - unlike)
-    return resized(odds, labels.shape) + _FRAGMENT * (labels == labels[at])
+    return resized(odds, labels.shape) + np.float32(_FRAGMENT) * (labels == labels[at])
 
 
 def _pixel(point: Sequence[float] | np.ndarray) -> Region:

@@ -26,7 +26,7 @@ _GRAZING = 0.1  # of a stroke's length
 def split_leaves(frame: Frame, stroke: np.ndarray, ids: NextIds, sight: Sight) -> Frame:
     """Cut the leaf that most of an (N, 2) stroke lies on. The larger part keeps its id."""
     line = _dense(stroke)
-    leaf = max(frame.leaves, key=lambda leaf: _on(leaf, line).sum(), default=None)
+    leaf = max(_near(frame, line), key=lambda leaf: _on(leaf, line).sum(), default=None)
     if leaf is None or len(line) < 3 or not _on(leaf, line).any():
         raise LeafsegError("Draw the line through the leaf, where it should be parted.")
     pixels, points = leaf.pixels, leaf.pixels.points
@@ -60,7 +60,7 @@ def split_leaves(frame: Frame, stroke: np.ndarray, ids: NextIds, sight: Sight) -
 def join_leaves(frame: Frame, stroke: np.ndarray, sight: Sight) -> Frame:
     """Make one leaf of those that an (N, 2) stroke crosses. The largest keeps its id."""
     line = _dense(stroke)
-    touches = {leaf: _on(leaf, line) for leaf in frame.leaves}
+    touches = {leaf: _on(leaf, line) for leaf in _near(frame, line)}
     pieces = [leaf for leaf, on in touches.items() if on[0] or on[-1] or on.mean() > _GRAZING]
     if len(pieces) < 2:
         raise LeafsegError("Draw the line from one piece of the leaf to the other.")
@@ -75,6 +75,17 @@ def _dense(stroke: np.ndarray) -> np.ndarray:
     points = np.asarray(stroke, float).reshape(-1, 2)
     along = arc_lengths(points)
     return interpolate(np.linspace(0, along[-1], int(along[-1]) + 1), along, points)
+
+
+def _near(frame: Frame, line: np.ndarray) -> list[Leaf]:
+    """Return the leaves whose boxes the line's box meets, which on a tray are few."""
+    (top, left), (bottom, right) = (line.min(0) - 1).tolist(), (line.max(0) + 1).tolist()
+    return [
+        leaf
+        for leaf in frame.leaves
+        for rows, columns in [leaf.pixels.slices]
+        if rows.start < bottom and top < rows.stop and columns.start < right and left < columns.stop
+    ]
 
 
 def _on(leaf: Leaf, line: np.ndarray) -> np.ndarray:

@@ -12,6 +12,8 @@ from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.refit import fit_outline
 
+_NIBBLE = 0.05  # of a leaf's area
+
 
 def warm_up(model: Model) -> None:
     """Load the compiled code that fits outlines, so that the first stroke need not wait for it."""
@@ -36,18 +38,23 @@ def paint(frame: Frame, stroke: Region, leaf_id: int, spare_plant_id: int, model
         leaves[leaf_id] = leaf
         touched = [*covered, leaf]
 
-    frame = replace(frame, leaves=tuple(leaves.values()))
     meant = [leaf.id for leaf in touched if leaf_id in (0, leaf.id)]
-    return refitted(frame, meant, model, also=[leaf.id for leaf in touched])
+    return refitted(replace(frame, leaves=tuple(leaves.values())), meant, model, before=frame)
 
 
 def refitted(
-    frame: Frame, leaf_ids: Collection[int], model: Model, also: Collection[int] = ()
+    frame: Frame, leaf_ids: Collection[int], model: Model, before: Frame | None = None
 ) -> Frame:
-    """Fit outlines to the pixels that a person gave these leaves, and `also` to others."""
+    """Fit outlines to the pixels that a person gave these leaves.
+
+    Other leaves get a new outline too if their area has changed much since `before`.
+    """
     centres, leaves = {plant.id: plant.centre for plant in frame.plants}, []
+    was = {leaf.id: leaf.pixels for leaf in (before or frame).leaves}
     for leaf in sorted(frame.leaves, key=lambda leaf: leaf.id):
-        if leaf.id in leaf_ids or leaf.id in also:
+        old = was.get(leaf.id, leaf.pixels)
+        changed = old is not leaf.pixels and abs(leaf.pixels.area / old.area - 1) > _NIBBLE
+        if leaf.id in leaf_ids or changed:
             siblings = [x.pixels for x in frame.leaves if x.plant == leaf.plant and x is not leaf]
             fit = fit_outline(leaf.pixels, centres[leaf.plant], model.prior, siblings)
             leaf = replace(leaf, outline=fit[0], landmarks=fit[1])

@@ -10,13 +10,14 @@ from PIL import Image
 from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.evidence.views import read_window
 from napari_leafseg.evidence.window import Window, resized
-from napari_leafseg.geometry import Region, rasterise
+from napari_leafseg.geometry import Box, Region, rasterise
 from napari_leafseg.leaves import Frame, Plant
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.closeup import VIEWS, working_zoom
 from napari_leafseg.rosette.fragments import Fragments, find_fragments
+from napari_leafseg.tracking.patches import signed_distance
 
-_MARGIN = 0.2  # of the plant's diameter
+_MARGIN = 0.35  # of the plant's diameter, which leaves room for a missed outer leaf
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +34,16 @@ class PlantSight:
         inside = pixels.within(self.window.box).astype(np.int32)
         return resized(inside, self.window.shape, Image.Resampling.NEAREST) > 0
 
-    def within(self, polygon: np.ndarray) -> np.ndarray:
-        """Return the mask of an (N, 2) polygon that is on the window's grid."""
-        rows, columns = self.window.shape
-        return rasterise(polygon, (rows, columns)).within((slice(0, rows), slice(0, columns)))
+    def depth_in(self, polygon: np.ndarray, margin: float) -> tuple[Box, np.ndarray]:
+        """Return a box round a polygon on the window's grid, and the signed distance inside it."""
+        box = Window.around(polygon, margin, self.window.shape, 1).box
+        return box, signed_distance(rasterise(polygon, self.window.shape).within(box))
 
-    def region_of(self, mask: np.ndarray) -> Region:
-        """Return the image pixels of a mask on the window's grid."""
-        shares = resized(mask.astype(np.float32), self.window.extent)
-        return Region.from_mask(shares > 0.5, self.window.origin)
+    def region_of(self, mask: np.ndarray, box: Box = np.s_[:, :]) -> Region:
+        """Return the image pixels of a mask of the window's grid, or of a `box` of that."""
+        whole = np.zeros(self.window.shape, np.float32)
+        whole[box] = mask
+        return Region.from_mask(resized(whole, self.window.extent) > 0.5, self.window.origin)
 
 
 class Sight:
