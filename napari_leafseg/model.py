@@ -44,6 +44,8 @@ class Model:
     provenance: dict[str, Any] = field(default_factory=dict)
     densities: Densities | None = None
     """For the snakes. Without them, they learn from the initial contours."""
+    least_birth: float = 0.2
+    """A small patch with less confidence than this is no leaf of its own."""
 
     @cached_property
     def network(self) -> Network:

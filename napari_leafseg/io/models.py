@@ -55,6 +55,7 @@ def model_to_bytes(model: Model) -> bytes:
         "provenance": model.provenance,
         "kernels": [asdict(kernel) for kernel in model.prior.kernels],
         "rates": model.rates,
+        "least_birth": model.least_birth,
     }
     arrays = {name: scorer.weights for name, scorer in model.calibration._asdict().items()}
     arrays["mean"] = model.prior.mean
@@ -96,7 +97,10 @@ def _read(source: Path | io.BytesIO, name: str) -> Model:
             prior = ShapePrior(mean.reshape(POINTS, 2), (x, y))
             onnx, provenance = archive.read("network.onnx"), manifest["provenance"]
             calibration = Calibration(*map(Scorer, weights))
-            model = Model(prior, (covered, bare), onnx, calibration, provenance, densities)
+            least_birth = float(manifest["least_birth"])
+            model = Model(
+                prior, (covered, bare), onnx, calibration, provenance, densities, least_birth
+            )
             _ = model.network  # so that a damaged one is named now, not blamed on an image
             return model
     except (

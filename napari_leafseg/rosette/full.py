@@ -14,7 +14,6 @@ from napari_leafseg.rosette.refit import RegionFit
 from napari_leafseg.rosette.regions import Group, Regions, joined
 from napari_leafseg.shape.prior import LANDMARKS
 
-BIRTH_CONFIDENCE = 0.2
 _CLEARLY_A_LEAF = 0.15  # of the largest leaf's area
 _CENTRE_SLACK = 0.01  # of the plant's diameter
 
@@ -55,7 +54,7 @@ def _settle_births(
         scraps = [
             group
             for group, area, sure in zip(groups, areas, confidence, strict=True)
-            if sure < BIRTH_CONFIDENCE
+            if sure < model.least_birth
             and area < _CLEARLY_A_LEAF * areas.max()
             and group[0] > regions.fragments.drawn
         ]

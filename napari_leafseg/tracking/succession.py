@@ -42,7 +42,7 @@ def part_from_usurper(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> 
             own.swap(track, old)
             if old.unseen and not remnant and not own.faint and old in own.leaves:
                 old.pixels = old.clear = draft.carry(own.leaves[old].pixels, drafts[-1])
-    if young := _swallowed(track, plant, drafts, onset):
+    if young := _swallowed(track, old, plant, drafts, onset):
         track.id = track.id or young.id
         plant.tracks.remove(young)
         for draft in drafts:
@@ -113,7 +113,9 @@ def _places(track: Track, plant: Rosette, drafts: Sequence[Draft]) -> dict[int, 
     }
 
 
-def _swallowed(track: Track, plant: Rosette, drafts: Sequence[Draft], onset: int) -> Track | None:
+def _swallowed(
+    track: Track, old: Track, plant: Rosette, drafts: Sequence[Draft], onset: int
+) -> Track | None:
     """Return the young leaf's own track, which dwindled when the old leaf's took its pixels."""
     after = sightings(track, plant, drafts)
     if track.id or not (first := min((i for i in after if i >= onset), default=0)):
@@ -121,7 +123,7 @@ def _swallowed(track: Track, plant: Rosette, drafts: Sequence[Draft], onset: int
     options = []
     for other in plant.tracks:
         before = sightings(other, plant, drafts[:first])
-        if other is track or not other.proven or other.growth.is_over or not before:
+        if other in (track, old) or not other.proven or other.growth.is_over or not before:
             continue
         then = drafts[max(before)].carry(before[max(before)].pixels, drafts[first])
         dwindled = other.unseen or other.pixels.area < 0.6 * then.area

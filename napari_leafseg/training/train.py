@@ -16,6 +16,7 @@ from napari_leafseg.progress import Progress, silent, stage
 from napari_leafseg.rosette.labelled import LabelledPlant, plants_in_labels
 from napari_leafseg.rosette.segment import segment
 from napari_leafseg.training import tuning
+from napari_leafseg.training.calibration import FEWEST_PLANTS, recalibrate
 from napari_leafseg.training.completion import completed
 from napari_leafseg.training.densities import learn_densities
 from napari_leafseg.training.graph import TrainableNetwork
@@ -26,6 +27,8 @@ from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
 QUICK_SECONDS = 26.0
 THOROUGH_SECONDS = 19.5 * 60
 """These leave time to start and to save, within half a minute and 20 minutes."""
+_RESCORING_SECONDS = 25
+_LEAST_BIRTH = 0.35  # a fine-tuned network finds more of the small leaves, and more scraps
 
 
 def train(
@@ -81,9 +84,14 @@ def train(
         network = _trainable(start.onnx, thorough)
         recipe = tuning.THOROUGH if thorough else tuning.QUICK
         left = max(seconds - (time.monotonic() - began), seconds / 2)
-        steps = tuning.tune(network, lessons, recipe, left, stage(progress, share, 1))
+        rescoring = thorough and len(lessons) >= FEWEST_PLANTS
+        left -= rescoring * min(_RESCORING_SECONDS, left / 2)
+        end = 0.97 if rescoring else 1.0
+        steps = tuning.tune(network, lessons, recipe, left, stage(progress, share, end))
         provenance |= {"thorough": thorough, "steps": steps}
-        model = replace(model, onnx=network.to_onnx())
+        model = replace(model, onnx=network.to_onnx(), least_birth=_LEAST_BIRTH)
+        if rescoring:
+            model = recalibrate(model, lessons, stage(progress, end, 1))
     progress(1.0)
     return model
 

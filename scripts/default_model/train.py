@@ -10,7 +10,6 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from calibration import calibrate
 from open_data import OpenPlant, read_open_data
 from scenes import unseen_scenes
 
@@ -21,6 +20,7 @@ from napari_leafseg.model import Calibration, Model, Scorer
 from napari_leafseg.rosette.labelled import plants_in_labels
 from napari_leafseg.rosette.presence import PLANT_CUES
 from napari_leafseg.shape.prior import starting_prior
+from napari_leafseg.training.calibration import calibrate
 from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
 
 STEPS = 14_000

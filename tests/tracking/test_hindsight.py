@@ -45,11 +45,11 @@ def test_growth_is_over_only_once_the_plant_has_outgrown_the_leaf():
 
 def test_a_full_grown_leaf_keeps_its_id_from_the_young_one_that_covers_it():
     track = Track(blade(20), id=3, proven=True, growth=Growth(largest=200, is_over=True))
-    plant, drafts = play([{track: seen(blade(n))} for n in (20, 20, 20, 26, 32, 38)])
+    plant, drafts = play([{track: seen(blade(n))} for n in (20, 20, 20, 30, 34, 38)])
     assert part_from_usurper(track, plant, drafts)
     (old,) = (other for other in plant.tracks if other.id == 3)
     assert areas(old, plant, drafts) == [200, 200, 200, 0, 0, 0]
-    assert areas(track, plant, drafts) == [0, 0, 0, 260, 320, 380]
+    assert areas(track, plant, drafts) == [0, 0, 0, 300, 340, 380]
     assert not track.id
 
 

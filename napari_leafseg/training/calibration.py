@@ -1,25 +1,31 @@
 """Learn how far to trust each cue, by grouping fragments whose true leaves are known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle, islice
 
 import numpy as np
 from PIL import Image
-from scorers import Cases
 
 from napari_leafseg.evidence.window import resized
 from napari_leafseg.leaves import Hints
 from napari_leafseg.model import Calibration, Model, Scorer
+from napari_leafseg.progress import Progress
 from napari_leafseg.rosette import confidence, grouping
 from napari_leafseg.rosette.closeup import Closeup
 from napari_leafseg.rosette.pairs import pair_cues, pixel_cues
 from napari_leafseg.rosette.presence import plant_cues
 from napari_leafseg.rosette.regions import Group, Regions
 from napari_leafseg.rosette.segment import closeups
-from napari_leafseg.training.examples import Example
+from napari_leafseg.training.examples import Example, random_matrix, recoloured, view
+from napari_leafseg.training.lessons import Lesson
+from napari_leafseg.training.scorers import Cases, TooFewCases
 
 RIGHT_DICE = 0.7
 UNITS = 12
+FEWEST_PLANTS = 10
+"""With fewer of her plants, the scorers stay as they are."""
+_VIEWS = 56
 
 KnownPlant = tuple[Regions, np.ndarray, np.ndarray]
 """With the pixels that each fragment shares with each true id, and the ids' areas."""
@@ -27,17 +33,34 @@ KnownPlant = tuple[Regions, np.ndarray, np.ndarray]
 
 def calibrate(model: Model, examples: Iterable[Example]) -> Model:
     """Return `model`, which takes every sighting for a plant, with weights fitted to `examples`."""
-    plants, sightings = [], Cases()
-    for example in examples:
-        for closeup, _ in closeups(example.image, model, Hints()):
-            overlaps, true_areas = _overlaps(closeup, example)
-            on_leaves, known = overlaps[1:, 1:].sum(), overlaps[1:].sum()
-            if known > 0.5 * closeup.fragments.areas.sum():
-                sightings.add(plant_cues(closeup), on_leaves > 0.3 * known)
-            if on_leaves > 0.3 * known:
-                regions = Regions(closeup.fragments, closeup.centre, model.prior)
-                plants.append((regions, overlaps, true_areas))
+    sightings = Cases()
+    plants = [plant for example in examples for plant in _known_plants(model, example, sightings)]
     return replace(model, calibration=_calibration(sightings.scorer(), plants))
+
+
+def recalibrate(model: Model, lessons: Sequence[Lesson], progress: Progress) -> Model:
+    """Fit the scorers of pairs and leaves to a fine-tuned network, on turned views of `lessons`."""
+    rng, plants = np.random.default_rng(0), list[KnownPlant]()
+    for done, lesson in enumerate(islice(cycle(lessons), _VIEWS)):
+        progress(done / _VIEWS)
+        shape = np.array(lesson.example.labels.shape)
+        turned = view(lesson.example, shape / 2, random_matrix(rng, 1), int(shape.max()))
+        plants += _known_plants(model, recoloured(turned, rng), Cases())
+    try:
+        return replace(model, calibration=_calibration(model.calibration.plant, plants))
+    except TooFewCases:
+        return model
+
+
+def _known_plants(model: Model, example: Example, sightings: Cases) -> Iterator[KnownPlant]:
+    """Yield the sightings that are labelled plants, and note for each one whether it is."""
+    for closeup, _ in closeups(example.image, model, Hints()):
+        overlaps, true_areas = _overlaps(closeup, example)
+        on_leaves, known = overlaps[1:, 1:].sum(), overlaps[1:].sum()
+        if known > 0.5 * closeup.fragments.areas.sum():
+            sightings.add(plant_cues(closeup), on_leaves > 0.3 * known)
+        if on_leaves > 0.3 * known:
+            yield Regions(closeup.fragments, closeup.centre, model.prior), overlaps, true_areas
 
 
 def _calibration(plant: Scorer, plants: list[KnownPlant]) -> Calibration:

@@ -9,6 +9,11 @@ from scipy.special import expit
 from napari_leafseg.model import Scorer
 
 RIDGE = 15.0
+_FEWEST = 10  # cases of each answer
+
+
+class TooFewCases(ValueError):
+    pass
 
 
 @dataclass
@@ -22,6 +27,8 @@ class Cases:
 
     def scorer(self, units: int = 0, count: int | None = None) -> Scorer:
         """Return the likeliest scorer of the first `count` cues. Cue 0 must be the constant 1."""
+        if min(self.answers.count(True), self.answers.count(False)) < _FEWEST:
+            raise TooFewCases
         raw, answers = np.array(self.cues)[:, :count], np.array(self.answers)
         standardise = np.diag(1 / np.append(1, raw[:, 1:].std(0) + 1e-3))
         standardise[0, 1:] = -raw[:, 1:].mean(0) * np.diag(standardise)[1:]
