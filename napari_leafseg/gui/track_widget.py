@@ -3,6 +3,7 @@
 # PyQt5's stubs give its scoped enums no type.
 # mypy: disable-error-code="arg-type, call-overload"
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from napari.layers import Image, Labels, Layer, Shapes
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy, QSpinBox, QWidget
 
+from napari_leafseg.editing.document import Document
 from napari_leafseg.editing.following import Tracking
 from napari_leafseg.editing.runs import Refinement, Start
 from napari_leafseg.errors import LeafsegError
@@ -29,6 +31,7 @@ from napari_leafseg.merging import has_corrections
 from napari_leafseg.series import frame_range
 
 AUTOMATIC, SEGMENTED = "automatic", "leaves from Segment"
+EARLIER = " It began at the image in view. For the earlier frames, press Re-track from here."
 LEAD_MS = 300
 
 
@@ -49,6 +52,14 @@ def conclude_tracking(workspace: Workspace, film: Film, run: Tracking, failures:
             f" {counted(len(doubted), 'frame is', 'frames are')} in doubt, from frame {doubted[0]}."
         )
     return with_problems(said, failures)
+
+
+def _carry_corrections(still: Frame, document: Document) -> None:
+    """Make a still's corrections those of its frame, or the next run would redraw them."""
+    document.attach()
+    frame = document.frame
+    if has_corrections(still) and not has_corrections(frame) and still.shape == frame.shape:
+        document.commit("copy of the corrections", replace(document.snapshot, frame=still))
 
 
 class TrackWidget(QWidget):
@@ -233,16 +244,18 @@ class TrackWidget(QWidget):
                 self._refresh()
                 self.first.setValue(first)
                 film.go_to(first)
-                self._follow(film, range(first, len(files)), contours)
+                if isinstance(contours, Frame) and file in files:
+                    _carry_corrections(contours, film.lapse.document(first))
+                self._follow(film, range(first, len(files)), contours, EARLIER if first else "")
 
         workspace.album.open(folder, time_lapse=True, then=follow)
 
-    def _follow(self, film: Film, frames: range, contours: Start | None) -> None:
+    def _follow(self, film: Film, frames: range, contours: Start | None, note: str = "") -> None:
         run = Tracking(film.lapse, self.workspace.model(), frames, self.method.value, contours)
 
         def finish(failures: list[str]) -> str:
             self._lead()
-            return conclude_tracking(self.workspace, film, run, failures)
+            return conclude_tracking(self.workspace, film, run, failures) + note
 
         self.job.start(run.follow, finish, self.workspace.is_idle, run.stopped.set)
         self.workspace.open_result_soon(film.image)
