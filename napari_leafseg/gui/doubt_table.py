@@ -1,5 +1,8 @@
 """The review queue as a list, and its filter."""
 
+import re
+from os.path import commonprefix
+
 from napari_leafseg.editing.review import Doubt
 from napari_leafseg.gui.parts import Choice
 from napari_leafseg.gui.review import EVERYWHERE, HERE, key_of
@@ -7,16 +10,18 @@ from napari_leafseg.gui.table import Table
 from napari_leafseg.gui.workspace import Workspace
 
 MOST_ROWS = 500
+WHERE_CHARACTERS = 12
 
 
 class DoubtTable(Table):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__({"Leaf": 8, "Where": 12, "Why": 0}, 3)
+        super().__init__({"Leaf": 8, "Where": WHERE_CHARACTERS, "Why": 0}, 3)
         self._workspace = workspace
         self._shown: tuple[object, ...] = ()
         self._plants: list[int] | None = None
         self.count = 0
         self.scope = Choice("Review the whole project, this image or time-lapse, or one plant.")
+        self.scope.setMinimumContentsLength(3)  # It leaves room for a count and a scroll bar.
         self.scope.activated.connect(self._filter)
         self.chosen.connect(self._go_to)
         workspace.changed.connect(self._refresh)
@@ -42,7 +47,8 @@ class DoubtTable(Table):
                 if findings.project
                 else "Doubtful leaves are listed here."
             )
-            self.show_rows({key_of(doubt): _row(doubt) for doubt in doubts[:MOST_ROWS]})
+            shared = _shared_start([image.name for image in findings.album])
+            self.show_rows({key_of(doubt): _row(doubt, shared) for doubt in doubts[:MOST_ROWS]})
         self.show_current(key_of(review.current) if review.current else None)
 
     def _filter(self) -> None:
@@ -55,10 +61,18 @@ class DoubtTable(Table):
             self._workspace.attempt(lambda: review.go_to(doubt))
 
 
-def _row(doubt: Doubt) -> tuple[str, str, str]:
+def _shared_start(names: list[str]) -> str:
+    """Return the whole words and numbers that all the names start with."""
+    start = commonprefix(names) if len(names) > 1 else ""  # noqa: RUF071
+    return re.sub(r"(\d+|[^\W\d_]+)$", "", start)
+
+
+def _row(doubt: Doubt, shared: str) -> tuple[str, str, str]:
     entry, frames = doubt.entry, doubt.frames
     if entry.series == entry.name and entry.page is None:
         where = entry.name
+        if shared and len(where) > WHERE_CHARACTERS and where.startswith(shared):
+            where = f"…{where.removeprefix(shared)}"  # Or every row would show the same.
     else:
         where = f"frame {frames[0]}" + (f"–{frames[-1]}" if len(frames) > 1 else "")
     return f"Leaf {doubt.leaf}" if doubt.leaf else "Image", where, doubt.why

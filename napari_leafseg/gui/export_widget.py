@@ -59,12 +59,16 @@ class ExportWidget(QWidget):
             self.job.start(update, finish)
 
     def _export(self) -> None:
-        if (project := self.workspace.project) is None:
+        project, album = self.workspace.project, self.workspace.album
+        entries = project.store.entries() if project else []
+        count = sum(entry.state is State.SEGMENTED for entry in entries)
+        if project is None or not count:
             raise LeafsegError("There is nothing to export yet. Segment or track first.")
-        store = project.store
-        path, count = store.path, sum(entry.state is State.SEGMENTED for entry in store.entries())
-        missing = len(self.workspace.album.images) - count
-        folder = QFileDialog.getExistingDirectory(self, "Export to this folder")
+        path, missing = project.store.path, len(album.images) - count
+        # Tables beside the project are kept up to date, unless it is hidden in her data folder.
+        beside = album.source and path.parent in (album.source, album.source.parent)
+        start = str(path.parent) if beside else ""
+        folder = QFileDialog.getExistingDirectory(self, "Export to this folder", start)
         if not folder:
             return
 

@@ -119,7 +119,7 @@ class Pointer(QObject):
             self.cancel()
         elif result and self.tool == "Select":
             result.select(0)
-        elif self.tool == self._own_tool:
+        elif result and self.tool and not result.mid_gesture:
             self._workspace.attempt(lambda: self.take("Select"))
 
     def _on_mouse(self, event: QMouseEvent) -> bool:

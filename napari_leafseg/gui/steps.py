@@ -69,7 +69,7 @@ class StepsWidget(QWidget):
         self.scroller.setWidget(page)
         # What is amiss is always in view, and no button above moves when it appears.
         whole = column(self, self.scroller, self.export, status.problem)
-        whole.setContentsMargins(6, 2, 6, 2)
+        whole.setContentsMargins(6, 7, 6, 0)  # napari's title bar overhangs the top.
         whole.setStretch(0, 1)
         self.setMinimumWidth(WIDTH)
         self._unfolded: QWidget = self.segment

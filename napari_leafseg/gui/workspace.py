@@ -192,11 +192,11 @@ class Workspace(QObject):
 
     def undo(self) -> None:
         if self.result:
-            self._walk(self.result, self.result.document.next_undo, Document.undo)
+            self._walk(self.result, self.result.document.next_undo, Document.undo, "Undid")
 
     def redo(self) -> None:
         if self.result:
-            self._walk(self.result, self.result.document.next_redo, Document.redo)
+            self._walk(self.result, self.result.document.next_redo, Document.redo, "Redid")
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Call `action`, and report its error in the widgets and on the canvas."""
@@ -271,7 +271,9 @@ class Workspace(QObject):
         film = self.films.get(image)
         return film is not None and film.lapse.has_results
 
-    def _walk(self, result: Result, edit: Edit | None, step: Callable[[Document], None]) -> None:
+    def _walk(
+        self, result: Result, edit: Edit | None, step: Callable[[Document], None], did: str
+    ) -> None:
         if result.mid_gesture:
             return
         if (film := self.film) and edit and edit.position is not None:
@@ -280,6 +282,8 @@ class Workspace(QObject):
         result.submit(step)
         if thermal is not None and thermal != result.document.thermal:
             self.album.read_again()
+        if edit and not self.problem:
+            self.say(f"{did} the {edit.name}.")
 
     def _document(self, image: Image) -> Document:
         if film := self.films.open(image):
