@@ -107,7 +107,7 @@ def _odds(seen: PlantSight, at: tuple[int, int], others: list[Region]) -> np.nda
     for region in others:
         inside = np.nonzero(seen.mask_of(region)[::2, ::2])
         if (unlike[inside] < 2 * _ALIKE).any():
-            values = embedding[:, *inside].T
+            values = embedding[:, inside[0], inside[1]].T
             if np.linalg.norm((typical := np.median(values, 0)) - own) > 0.25:
                 rival[inside] = np.linalg.norm(values - typical, axis=1).clip(max=2 * _ALIKE)
     odds = _LIKENESS * (_ALIKE - unlike) + _RIVAL * (rival - unlike)

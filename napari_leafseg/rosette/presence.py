@@ -46,6 +46,10 @@ def plant_cues(closeup: Closeup) -> np.ndarray:
 
 
 def is_plant(closeup: Closeup, calibration: Calibration) -> bool:
+    # The window reaches past the plant, so only the image's own edge can come this near.
+    inset = min(*closeup.centre, *(np.subtract(closeup.window.shape, 1) - closeup.centre))
+    if inset < 2:  # Its leaves point out of the image.
+        return False
     return closeup.fragments.count > 1 and bool(calibration.plant(plant_cues(closeup)) > 0)
 
 

@@ -26,7 +26,7 @@ def few_steps(monkeypatch):
     """Count steps, not seconds, so that results do not depend on the machine."""
     for name in "QUICK", "THOROUGH":
         recipe = getattr(tuning, name)
-        monkeypatch.setattr(tuning, name, tuning.Recipe(recipe.rate, 30, (2, 128), 0.0))
+        monkeypatch.setattr(tuning, name, tuning.Recipe(recipe.rate, 30, (2, 128), 0.0, 0.3))
 
 
 @pytest.mark.parametrize("thorough", [False, True])
