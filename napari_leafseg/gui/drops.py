@@ -11,6 +11,7 @@ from qtpy.QtGui import QDropEvent
 from qtpy.QtWidgets import QMainWindow, QWidget
 
 from napari_leafseg.editing.albums import is_thermal
+from napari_leafseg.gui.events import as_event
 
 if TYPE_CHECKING:
     from napari_leafseg.gui.workspace import Workspace
@@ -28,8 +29,9 @@ class Drops(QObject):
                 widget.installEventFilter(self)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
-        if not (isinstance(event, QDropEvent) and event.type() == QEvent.Type.Drop):
+        if event is None or event.type() != QEvent.Type.Drop:
             return False
+        event = as_event(event, QDropEvent)
         dropped = event.mimeData()
         urls = dropped.urls() if dropped else []
         paths = [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]

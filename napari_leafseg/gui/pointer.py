@@ -10,6 +10,7 @@ from qtpy.QtCore import QEvent, QObject, Qt, Signal
 from qtpy.QtGui import QKeyEvent, QMouseEvent
 from qtpy.QtWidgets import QWidget
 
+from napari_leafseg.gui.events import as_event
 from napari_leafseg.gui.gestures import Gesture, Pan
 from napari_leafseg.gui.overlay import Overlay
 from napari_leafseg.gui.screen import Screen, pan
@@ -23,6 +24,8 @@ CLICK_PX = 4
 """A press that moves no further than this is a click."""
 PRESSES = QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick
 LEFT = Qt.MouseButton.LeftButton
+MOUSE = *PRESSES, QEvent.Type.MouseMove, QEvent.Type.MouseButtonRelease
+KEYS = QEvent.Type.KeyPress, QEvent.Type.KeyRelease
 
 
 class Pointer(QObject):
@@ -95,17 +98,19 @@ class Pointer(QObject):
         self.changed.emit()
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
-        if isinstance(event, QMouseEvent):
-            return self._on_mouse(event)
-        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space:
-            if event.type() != QEvent.Type.ShortcutOverride:
-                self._space = event.type() == QEvent.Type.KeyPress
-        elif isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
-            if event.type() == QEvent.Type.KeyPress:
-                self._escape()
-        elif event is not None and event.type() == QEvent.Type.FocusOut:
+        if event is None:
+            return False
+        kind = event.type()
+        if kind in MOUSE:
+            return self._on_mouse(as_event(event, QMouseEvent))
+        key = as_event(event, QKeyEvent).key() if kind in KEYS else None
+        if key == Qt.Key.Key_Space:
+            self._space = kind == QEvent.Type.KeyPress
+        elif key == Qt.Key.Key_Escape and kind == QEvent.Type.KeyPress:
+            self._escape()
+        elif kind == QEvent.Type.FocusOut:
             self._space = False  # Its release will go elsewhere.
-        elif event is not None and event.type() == QEvent.Type.Leave:
+        elif kind == QEvent.Type.Leave:
             self._show_hovered(0)
         return False
 

@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from napari_leafseg.editing.timeline import Cell, Timeline
 from napari_leafseg.gui.drawing import colour_of, pen
+from napari_leafseg.gui.events import as_event
 from napari_leafseg.gui.themes import theme_colour
 from napari_leafseg.gui.workspace import Workspace
 
@@ -139,7 +140,8 @@ class TimelineView(QAbstractScrollArea):
             film.go_to(self._cell_at(timeline, event.pos())[1])
 
     def viewportEvent(self, event: QEvent | None) -> bool:
-        if isinstance(event, QHelpEvent) and (timeline := self.timeline):
+        if event and event.type() == QEvent.Type.ToolTip and (timeline := self.timeline):
+            event = as_event(event, QHelpEvent)
             row, position = self._cell_at(timeline, event.pos())
             text = f"Frame {position}"
             if row is not None:
