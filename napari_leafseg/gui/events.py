@@ -1,5 +1,8 @@
 """Read a Qt event as the class that its type calls for."""
 
+# The stubs of sip do not match it.
+# mypy: disable-error-code="arg-type, func-returns-value"
+
 from typing import TypeVar, cast
 
 from qtpy.QtCore import QEvent
