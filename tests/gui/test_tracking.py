@@ -261,12 +261,17 @@ def test_track_takes_a_folder_of_photos_as_a_time_lapse(user, tmp_path):
         )
     open_in(user.viewer, folder)
     assert user.workspace.film is None
+    user.segment()
+    user.result.document.edit_outlines({user.largest_leaf.id: user.largest_leaf.outline + 2})
+    corrected = [leaf.pixels.area for leaf in user.frame.leaves if leaf.manual]
     user.click(user.steps.track_fold)
     user.click(widget.job.button)
     user.wait(lambda: widget.job.message.text().endswith("through 3 frames."))
     film = opened(user)
     user.check_layers()
     assert user.frame.leaves and film.image.data.shape[1:3] == user.frame.shape != TRUTH.shape[1:]
+    first = film.lapse.document(0).frame
+    assert [leaf.pixels.area for leaf in first.leaves if leaf.manual] == corrected != []
     assert "No temperatures" in widget.notes.unit.text()
     QTest.mouseClick(user.steps.images.time_lapse, LEFT, PLAIN, QPointF(8, 8).toPoint())
     assert user.workspace.film is None and len(user.workspace.album.images) == 3
