@@ -113,8 +113,8 @@ class JobPanel(QWidget):
         self._finish, self._can_finish, self._stop = finish, can_finish, stop
         self.message.say("")
         job = Job(work)
-        cancelled = job.cancelled
-        self.destroyed.connect(lambda: cancelled.set())
+        # Not a lambda: the garbage collector may empty one before it is called, which crashes.
+        self.destroyed.connect(job.cancelled.set)
         self._set_job(job)
 
     def attempt(self, action: Callable[[], object]) -> None:
