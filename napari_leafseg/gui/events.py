@@ -1,13 +1,27 @@
-"""Read a Qt event as the class that its type calls for."""
+"""Safe ways round how PyQt hands events and destruction to Python."""
 
 # The stubs of sip do not match it.
 # mypy: disable-error-code="arg-type, func-returns-value"
 
+from collections.abc import Callable
 from typing import TypeVar, cast
 
-from qtpy.QtCore import QEvent
+from qtpy.QtCore import QEvent, QObject
 
 Event = TypeVar("Event", bound=QEvent)
+
+_awaited: set[Callable[[], None]] = set()
+
+
+def when_destroyed(owner: QObject, action: Callable[[], object]) -> None:
+    """Keep the slot alive until then: calling one that the garbage collector emptied crashes."""
+
+    def slot() -> None:
+        _awaited.discard(slot)
+        action()
+
+    _awaited.add(slot)
+    owner.destroyed.connect(slot)
 
 
 def as_event(event: QEvent, kind: type[Event]) -> Event:

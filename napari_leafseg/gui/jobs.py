@@ -10,6 +10,7 @@ from qtpy.QtCore import QCoreApplication, QObject, QTimer, Signal
 from qtpy.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.gui.events import when_destroyed
 from napari_leafseg.gui.parts import Message, column, row
 from napari_leafseg.progress import Cancelled, Progress
 
@@ -113,8 +114,7 @@ class JobPanel(QWidget):
         self._finish, self._can_finish, self._stop = finish, can_finish, stop
         self.message.say("")
         job = Job(work)
-        # Not a lambda: the garbage collector may empty one before it is called, which crashes.
-        self.destroyed.connect(job.cancelled.set)
+        when_destroyed(self, job.cancelled.set)
         self._set_job(job)
 
     def attempt(self, action: Callable[[], object]) -> None:

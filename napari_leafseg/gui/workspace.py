@@ -27,6 +27,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.album import Album
 from napari_leafseg.gui.closing import Closing
 from napari_leafseg.gui.drops import Drops
+from napari_leafseg.gui.events import when_destroyed
 from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.films import Films
 from napari_leafseg.gui.heat import label_colour_bars
@@ -89,9 +90,9 @@ class Workspace(QObject):
         self.pointer = Pointer(self, self._canvas)
         self.in_spare_time(partial(import_module, "pandas"))  # Or the first layer waits for it.
 
-        self.destroyed.connect(lambda: spare_time.shutdown(wait=False, cancel_futures=True))
-        self.destroyed.connect(lambda: films.close())
-        self.destroyed.connect(lambda: session.close())
+        when_destroyed(self, lambda: spare_time.shutdown(wait=False, cancel_futures=True))
+        when_destroyed(self, films.close)
+        when_destroyed(self, session.close)
         Drops(self, window)
         Closing(session, window)
         viewer.layers.events.inserted.connect(self._on_inserted, position="last")
