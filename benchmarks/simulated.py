@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from report import header, row
 
-from napari_leafseg.geometry import Region, rasterise
+from napari_leafseg.geometry import rasterise
 from napari_leafseg.io.models import default_model
 from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.rosette.segment import segment
@@ -20,6 +20,7 @@ from napari_leafseg.simulate import (
     simulate_ground,
     simulate_plant,
 )
+from napari_leafseg.tracking.patches import dice
 from napari_leafseg.traits.scores import dice_table, score_labels
 
 SEEDS = range(700_000, 700_060)  # neither trained nor calibrated on
@@ -35,10 +36,6 @@ def matches(scene: Scene, frame: Frame) -> list[tuple[TrueLeaf, Leaf]]:
     """Pair the leaves whose visible pixels have a Dice of 0.7 or more."""
     found, true = np.nonzero(dice_table(frame.labels(), scene.labels) >= 0.7)
     return [(scene.leaves[j], frame.leaves[i]) for i, j in zip(found, true, strict=True)]
-
-
-def dice(a: Region, b: Region) -> float:
-    return 2 * (a & b).area / (a.area + b.area)
 
 
 def hidden_parts(results: list[tuple[Scene, Frame]]) -> None:

@@ -23,6 +23,7 @@ from napari_leafseg.leaves import Annotation, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.snake.contours import ROUGH, Snake, contour_of
 from napari_leafseg.snake.edges import Edges
+from napari_leafseg.tracking import patches
 from napari_leafseg.tracking.snakes import track_snakes
 from napari_leafseg.tracking.starts import frame_from_labels, frame_from_outlines
 from napari_leafseg.training.train import train
@@ -63,7 +64,7 @@ def cases_of(sequences: list, uneven: bool) -> Iterator[Case]:
 
 
 def dice(found: Region, truth: Region) -> float:
-    return 200 * (found & truth).area / (found.area + truth.area)
+    return 100 * patches.dice(found, truth)
 
 
 def alone(cases: list[Case], snake: Snake, caution: float | None) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_leafseg.editing.outlines import reshape_leaf
+from napari_leafseg.editing.outlines import reshape_leaf, top_depth
 from napari_leafseg.geometry import arc_lengths, interpolate, resample
 from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.model import Model
@@ -54,7 +54,7 @@ class Drag:
 
     def dropped_at(self, frame: Frame, point: Sequence[float] | np.ndarray) -> Frame:
         """Return `frame` with the dragged leaf, which comes to lie on top of what it now covers."""
-        top = max(leaf.depth for leaf in frame.leaves) + 1
+        top = top_depth(frame.leaves)
         was = next(leaf.depth for leaf in frame.leaves if leaf.id == self.leaf_id)
         before = {leaf.id: leaf.pixels.area for leaf in frame.leaves}
         lifted = reshape_leaf(frame, self.leaf_id, self.outline_at(point), over_others=True)

@@ -10,7 +10,7 @@ from napari_leafseg.evidence.views import View, read_window
 from napari_leafseg.evidence.window import Window
 from napari_leafseg.geometry import Region, rasterise
 from napari_leafseg.rosette.fragments import Fragments, find_fragments
-from napari_leafseg.rosette.plants import Sighting, centre_peaks, owners_of
+from napari_leafseg.rosette.plants import Sighting, centre_near, owners_of
 
 DIAMETER = 340
 LEAF_SIZE = 52
@@ -61,11 +61,9 @@ def look_closely(
     extent = np.vstack([plant.corners, plant.centre, *outlines])
     window = Window.around(extent, _MARGIN * plant.diameter + 8 / zoom, rgb.shape, zoom)
     evidence = read_window(network, rgb, window, VIEWS, mask)
-    centre, strength = window.to_window(plant.centre), 0.0
-    peaks, strengths = centre_peaks(evidence)
-    near = np.flatnonzero(np.hypot(*(peaks - centre).T) < 0.15 * zoom * plant.diameter + 4)
-    if len(near):
-        centre, strength = centre if fixed_centre else peaks[near[0]], float(strengths[near[0]])
+    guess = window.to_window(plant.centre)
+    peak, strength = centre_near(evidence, guess, zoom * plant.diameter)
+    centre = guess if fixed_centre else peak
     drawn = [rasterise(window.to_window(outline), window.shape) for outline in outlines]
     fragments = find_fragments(evidence, [region for region in drawn if region.area])
     owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))

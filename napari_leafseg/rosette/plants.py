@@ -72,6 +72,13 @@ def centre_peaks(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     return 2 * (nearby * weights).sum(1) / weights.sum(1) + 0.5, heat[tuple(peaks.T)]
 
 
+def centre_near(evidence: Evidence, guess: np.ndarray, diameter: float) -> tuple[np.ndarray, float]:
+    """Return the strongest centre near a plant's `guess` and its strength, or the guess and 0."""
+    peaks, strengths = centre_peaks(evidence)
+    near = np.flatnonzero(np.hypot(*(peaks - guess).T) < 0.15 * diameter + 4)
+    return (peaks[near[0]], float(strengths[near[0]])) if len(near) else (guess, 0.0)
+
+
 def owners_of(fragments: Fragments, centres: np.ndarray) -> np.ndarray:
     """Return the index of the centre that each fragment points to, or -1 if there is none.
 

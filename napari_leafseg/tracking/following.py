@@ -15,7 +15,7 @@ from napari_leafseg.rosette.closeup import working_zoom
 from napari_leafseg.rosette.confidence import confidences
 from napari_leafseg.rosette.fragments import find_fragments
 from napari_leafseg.rosette.grouping import Moves, group_fragments
-from napari_leafseg.rosette.plants import centre_peaks, owners_of
+from napari_leafseg.rosette.plants import centre_near, owners_of
 from napari_leafseg.rosette.regions import Regions
 from napari_leafseg.tracking.assignment import Shares, assign
 from napari_leafseg.tracking.drafts import PlantDraft
@@ -124,9 +124,8 @@ def _claims(tracks: list[Track], window: Window) -> list[Claim]:
 
 
 def _centre(evidence: Evidence, before: np.ndarray, diameter: float) -> np.ndarray:
-    peaks, strengths = centre_peaks(evidence)
-    near = np.flatnonzero(np.hypot(*(peaks - before).T) < 0.15 * diameter + 4)
-    return before + 0.6 * strengths[near[0]] * (peaks[near[0]] - before) if len(near) else before
+    peak, strength = centre_near(evidence, before, diameter)
+    return before + 0.6 * strength * (peak - before)
 
 
 def _looks_like_ground(shades: np.ndarray, labels: np.ndarray, index: int) -> bool:
