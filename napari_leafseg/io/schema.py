@@ -33,8 +33,10 @@ CREATE TABLE series (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
     is_sequence INTEGER NOT NULL DEFAULT 0,  -- or else a still
-    thermal TEXT NOT NULL DEFAULT '{{}}',  -- JSON, as is the next
+    thermal TEXT NOT NULL DEFAULT '{{}}',  -- JSON, as are the next three
     measuring TEXT NOT NULL DEFAULT '{{}}',
+    layout TEXT NOT NULL DEFAULT '{{}}',  -- pots and scale
+    ranks TEXT NOT NULL DEFAULT '{{}}',  -- those that a person set, by leaf id
     next_plant INTEGER NOT NULL DEFAULT 1,
     next_leaf INTEGER NOT NULL DEFAULT 1
 );
