@@ -1,6 +1,7 @@
 name: napari-leafseg
 display_name: LeafSeg
-categories: [Segmentation, Annotation]
+visibility: public
+categories: [Segmentation, Annotation, Measurement]
 contributions:
   commands:
     - id: napari-leafseg.steps
@@ -36,6 +37,9 @@ contributions:
     - id: napari-leafseg.tray
       title: Sample tray
       python_name: napari_leafseg.gui.contributions:tray
+    - id: napari-leafseg.real_tray
+      title: Real tray photo, downloaded from the PlantCV project
+      python_name: napari_leafseg.gui.contributions:real_tray
     - id: napari-leafseg.thermal
       title: Sample thermal time-lapse
       python_name: napari_leafseg.gui.contributions:thermal
@@ -56,6 +60,7 @@ contributions:
     - {command: napari-leafseg.annotated_rosette, key: annotated_rosette, display_name: Rosette with labels}
     - {command: napari-leafseg.tray, key: tray, display_name: Tray}
     - {command: napari-leafseg.thermal, key: thermal, display_name: Thermal time-lapse}
+    - {command: napari-leafseg.real_tray, key: real_tray, display_name: Real tray by PlantCV (4 MB download)}
   menus:
     napari/layers/segment:
       - command: napari-leafseg.segment

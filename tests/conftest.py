@@ -1,11 +1,18 @@
+import hashlib
 import os
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
+import platformdirs
 import pytest
 from hypothesis import settings
 
 from napari_leafseg.geometry import rasterise
+from napari_leafseg.io.downloads import REAL_TRAY
+from napari_leafseg.io.samples import sample_image
 from napari_leafseg.leaves import Leaf
 
 DATA = os.environ.get("LEAFSEG_DATA")
@@ -35,3 +42,37 @@ def round_leaf():
         return Leaf(leaf_id, plant, outline, outline[[0, 8, 32, 56]], rasterise(outline), **fields)
 
     return make
+
+
+class _Answer(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.requests += 1
+        server.may_answer.wait()
+        self.send_response(server.status)
+        self.send_header("Content-Length", str(len(server.body)))
+        self.end_headers()
+        self.wfile.write(server.body[: server.break_off_at])
+
+    def log_message(self, *args): ...
+
+
+@pytest.fixture
+def publisher(tmp_path, monkeypatch):
+    """A server on loopback whose `download` stands in for the real tray photo."""
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda *args, **kw: tmp_path / "cache")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), _Answer) as server:
+        server.body, server.status = sample_image("tray").read_bytes(), 200
+        server.requests, server.break_off_at, server.cache = 0, None, tmp_path / "cache"
+        server.download = replace(
+            REAL_TRAY,
+            url=f"http://127.0.0.1:{server.server_port}/img/tray.jpg",
+            sha256=hashlib.sha256(server.body).hexdigest(),
+        )
+        server.may_answer = threading.Event()
+        server.may_answer.set()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.may_answer.set()
+        server.shutdown()

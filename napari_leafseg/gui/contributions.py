@@ -1,6 +1,7 @@
 """The samples and the project reader that napari.yaml declares."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import tifffile
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.frames import ORIGIN
 from napari_leafseg.gui.heat import COLORMAP
+from napari_leafseg.io.downloads import REAL_TRAY, fetch
 from napari_leafseg.io.images import read_image, read_labels
 from napari_leafseg.io.project import SUFFIX
 from napari_leafseg.io.samples import sample_image, sample_labels, sample_sequence
@@ -22,6 +24,18 @@ def rosette() -> Layers:
 
 def tray() -> Layers:
     return _sample("tray")
+
+
+def real_tray() -> Layers:
+    from napari.utils.notifications import show_info
+
+    from napari_leafseg.gui.waiting import wait_for
+
+    credit = REAL_TRAY.credit
+    path = wait_for("Fetching PlantCV's tray photo (4 MB)…", partial(fetch, REAL_TRAY))
+    show_info(credit)
+    # Pixels, not the file: work on it would be saved beside it, in a cache that may be emptied.
+    return [(read_image(path), {"name": "PlantCV tray", "metadata": {"credit": credit}}, "image")]
 
 
 def thermal() -> Layers:
