@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from report import header, row
 
-from napari_leafseg.geometry import rasterise
+from napari_leafseg.geometry import dice, rasterise
 from napari_leafseg.io.models import default_model
 from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.rosette.segment import segment
@@ -20,7 +20,6 @@ from napari_leafseg.simulate import (
     simulate_ground,
     simulate_plant,
 )
-from napari_leafseg.tracking.patches import dice
 from napari_leafseg.traits.scores import dice_table, score_labels
 
 SEEDS = range(700_000, 700_060)  # neither trained nor calibrated on

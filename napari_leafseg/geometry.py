@@ -83,6 +83,15 @@ def regions_of(labels: np.ndarray) -> dict[int, Region]:
     }
 
 
+def dice(a: Region, b: Region) -> float:
+    return 2 * np.count_nonzero(a.mask & b.within(a.slices)) / max(a.area + b.area, 1)
+
+
+def signed_distance(inside: np.ndarray) -> np.ndarray:
+    """Return each pixel's distance to the other side of a mask's edge, negative outside."""
+    return ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside)
+
+
 def rasterise(polygon: np.ndarray, shape: tuple[int, int] | None = None) -> Region:
     """Return the pixels whose centres lie in `polygon` (non-zero winding), clipped to `shape`."""
     low, high = np.ceil(polygon.min(0)).astype(int), np.floor(polygon.max(0)).astype(int) + 1
@@ -142,3 +151,19 @@ def project(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return where a projective (3, 3) `matrix` on (row, column, 1) takes (N, 2) points."""
     mapped = points @ matrix[:, :2].T + matrix[:, 2]
     return mapped[:, :2] / mapped[:, 2:]
+
+
+def area_gain(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return (N,): how many times a projective `matrix` enlarges areas at (N, 2) points."""
+    return np.abs(np.linalg.det(matrix) / (points @ matrix[2, :2] + matrix[2, 2]) ** 3)
+
+
+def homography(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Return the projective map that takes four (4, 2) points to four others."""
+
+    def from_basis(points: np.ndarray) -> np.ndarray:
+        columns = np.vstack([points.T, np.ones(4)])
+        return columns[:, :3] * np.linalg.solve(columns[:, :3], columns[:, 3])
+
+    matrix = from_basis(targets) @ np.linalg.inv(from_basis(sources))
+    return matrix / (matrix[2] @ (*sources[0], 1))

@@ -12,10 +12,10 @@ from napari_leafseg.editing.plants import nearest_plant, with_a_plant
 from napari_leafseg.editing.sight import PlantSight, Sight
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.window import Window
-from napari_leafseg.geometry import Region, arc_lengths, rasterise, resample
+from napari_leafseg.geometry import Region, arc_lengths, rasterise, resample, signed_distance
 from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.merging import NextIds
-from napari_leafseg.tracking.patches import corners_of, signed_distance
+from napari_leafseg.tracking.patches import corners_of
 
 _SHAKE = 3.5  # pixels along the line over which a hand's shaking is smoothed out
 _NEAR = 2.5  # pixels within which the line counts as following the plant's edge

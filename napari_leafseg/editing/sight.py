@@ -10,12 +10,11 @@ from PIL import Image
 from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.evidence.views import read_window
 from napari_leafseg.evidence.window import Window, resized
-from napari_leafseg.geometry import Box, Region, rasterise
+from napari_leafseg.geometry import Box, Region, rasterise, signed_distance
 from napari_leafseg.leaves import Frame, Plant
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.closeup import VIEWS, working_zoom
 from napari_leafseg.rosette.fragments import Fragments, find_fragments
-from napari_leafseg.tracking.patches import signed_distance
 
 _MARGIN = 0.35  # of the plant's diameter, which leaves room for a missed outer leaf
 

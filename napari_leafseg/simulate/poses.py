@@ -48,3 +48,16 @@ def similarity(zoom: float, turn: float, shift: Point = (0.0, 0.0)) -> np.ndarra
     """The 3x3 map that zooms, turns anticlockwise by degrees about (0, 0), and then shifts."""
     sin, cos = zoom * math.sin(math.radians(turn)), zoom * math.cos(math.radians(turn))
     return np.array([[cos, -sin, shift[0]], [sin, cos, shift[1]], [0, 0, 1]])
+
+
+def handheld(rng: Generator, shape: Shape, zoom: float, tilt: float) -> np.ndarray:
+    """The 3x3 map into a photo from a plane whose origin a pinhole camera roughly aims at.
+
+    The scale is within a factor 1 + `zoom` of 1, and the camera leans by up to `tilt` degrees.
+    """
+    focal, towards = rng.uniform(0.85, 1) * max(shape), rng.uniform(0, 360)
+    lean = math.radians(tilt) * math.sqrt(rng.random())
+    leaning = np.array([[math.cos(lean), 0, 0], [0, 1, 0], [math.sin(lean) / focal, 0, 1]])
+    middle = np.subtract(shape[:2], 1) / 2 + rng.normal(0, 0.01 * min(shape), 2)
+    placed = similarity(1, rng.normal(0, 2) - towards, tuple(middle))
+    return placed @ leaning @ similarity((1 + zoom) ** rng.uniform(-1, 1), towards)

@@ -7,10 +7,9 @@ from scipy import ndimage
 from skimage.measure import label
 from skimage.segmentation import watershed
 
-from napari_leafseg.geometry import Region, regions_of
+from napari_leafseg.geometry import Region, dice, regions_of, signed_distance
 from napari_leafseg.rosette.fragments import Fragments
 from napari_leafseg.tracking.matching import Claim, match
-from napari_leafseg.tracking.patches import dice, signed_distance
 
 # A leaf scores up to 1 on the pixels where it is expected, and down to -1 away from them.
 _SOFTNESS = 0.2  # the width of that step, as a share of the leaf's size

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from napari_leafseg.evidence.window import Window
-from napari_leafseg.geometry import Box, Region
-from napari_leafseg.tracking.patches import corners_of, signed_distance
+from napari_leafseg.geometry import Box, Region, signed_distance
+from napari_leafseg.tracking.patches import corners_of
 from napari_leafseg.tracking.tracks import Sighted, Track
 
 _OWN_WEIGHT = 0.3  # of what the faint frame itself shows

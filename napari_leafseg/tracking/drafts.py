@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from napari_leafseg.geometry import Region
+from napari_leafseg.geometry import Region, dice
 from napari_leafseg.leaves import Tracked
-from napari_leafseg.tracking.patches import dice, warped
+from napari_leafseg.tracking.patches import warped
 from napari_leafseg.tracking.tracks import Rosette, Sighted, Track
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_leafseg.geometry import Region
+from napari_leafseg.geometry import Region, dice
 from napari_leafseg.tracking.drafts import Draft, sightings
-from napari_leafseg.tracking.patches import dice, warped
+from napari_leafseg.tracking.patches import warped
 from napari_leafseg.tracking.tracks import Rosette, Sighted, Track
 
 _SHRINKING = 0.87  # how long a young leaf was a frame earlier

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from napari_leafseg.geometry import Region
-from napari_leafseg.tracking.patches import dice, warped
+from napari_leafseg.geometry import Region, dice
+from napari_leafseg.tracking.patches import warped
 
 _MATCH = 0.3  # the least Dice of a pair
 _MOVE_DICE = 0.7  # the least Dice of a leaf that has to be swung or stretched to fit

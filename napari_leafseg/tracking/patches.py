@@ -1,14 +1,9 @@
-"""Compare and move sets of pixels."""
+"""Move sets of pixels."""
 
 import numpy as np
-from scipy import ndimage
 from skimage.transform import warp
 
 from napari_leafseg.geometry import Region, project
-
-
-def dice(a: Region, b: Region) -> float:
-    return 2 * np.count_nonzero(a.mask & b.within(a.slices)) / max(a.area + b.area, 1)
 
 
 def warped(region: Region, matrix: np.ndarray) -> Region:
@@ -21,11 +16,6 @@ def warped(region: Region, matrix: np.ndarray) -> Region:
     in_xy = np.ascontiguousarray(to_source[[1, 0, 2]][:, [1, 0, 2]] / to_source[2, 2])
     share = warp(region.mask * 1.0, in_xy, output_shape=high - low + 1, order=1, clip=False)
     return Region.from_mask(share >= 0.5, (low[0], low[1]))
-
-
-def signed_distance(inside: np.ndarray) -> np.ndarray:
-    """Return each pixel's distance to the other side of a mask's edge, negative outside."""
-    return ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside)
 
 
 def corners_of(region: Region) -> np.ndarray:

@@ -6,9 +6,8 @@ growing, and by moving on while the old one stays.
 
 from collections.abc import Sequence
 
-from napari_leafseg.geometry import Region
+from napari_leafseg.geometry import Region, dice
 from napari_leafseg.tracking.drafts import Draft, sightings
-from napari_leafseg.tracking.patches import dice
 from napari_leafseg.tracking.tracks import Growth, Rosette, Track
 
 _REGROWTH = 1.4  # a full-grown leaf that grows by this factor is in truth a young one

@@ -12,11 +12,10 @@ from napari_leafseg.editing.lasso import lasso_leaf
 from napari_leafseg.editing.outlines import delete_leaves
 from napari_leafseg.editing.sight import Sight
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.geometry import oriented, resample, trace
+from napari_leafseg.geometry import dice, oriented, resample, trace
 from napari_leafseg.leaves import Frame, Plant
 from napari_leafseg.merging import NextIds
 from napari_leafseg.simulate import simulate_sequence
-from napari_leafseg.tracking.patches import dice
 from napari_leafseg.tracking.starts import frame_from_labels
 
 IDS = NextIds(5, 50)

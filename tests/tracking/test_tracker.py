@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from napari_leafseg.geometry import project, rasterise, regions_of
+from napari_leafseg.geometry import dice, project, rasterise, regions_of
 from napari_leafseg.io.models import default_model
 from napari_leafseg.leaves import Status
 from napari_leafseg.simulate import Pose, simulate_plant, simulate_sequence
-from napari_leafseg.tracking.patches import dice
 from napari_leafseg.tracking.registration import BLANK
 from napari_leafseg.tracking.starts import frame_from_labels
 from napari_leafseg.tracking.track import track
