@@ -17,6 +17,7 @@ COARSE_CHANNELS = 9
 
 _PIXELS_PER_EMBEDDING_UNIT = 32
 _LEVEL_SAMPLES = 60_000
+_HALF = 0.501  # so that a level midway between two rounds up, whatever its number type
 
 
 def embedding_grid(rows: int, columns: int) -> np.ndarray:
@@ -36,19 +37,25 @@ def as_rgb8(image: np.ndarray) -> np.ndarray:
     channels = channels[..., :3] if channels.shape[2] >= 3 else channels[..., :1]
     step = max(1, int((channels[..., 0].size / _LEVEL_SAMPLES) ** 0.5))
     sample = channels[::step, ::step].astype(np.float32)
-    is_grey = np.array_equal(sample[..., 0], sample[..., -1], equal_nan=True)
+    is_grey = np.array_equal(sample[..., 1:], sample[..., :-1], equal_nan=True)
     finite = sample[np.isfinite(sample)]
     low, high = np.percentile(finite, [0.02, 99.98]) if finite.size else (0.0, 0.0)
+    if low == high and finite.size:  # a seedling on a ground of one value
+        low, high = finite.min(), finite.max()
     low = low if is_grey else 0.0
     gain = 255 / (high - low) if high > low else 0.0
 
     def stretch(values: np.ndarray) -> np.ndarray:
-        scaled = (values.astype(np.float32) - np.float32(low)) * np.float32(gain) + 0.5
+        scaled = (values.astype(np.float32) - np.float32(low)) * np.float32(gain) + _HALF
         return np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).astype(np.uint8)
 
+    table = None
+    if image.dtype in (np.uint8, np.uint16) and channels.size > 4 * np.iinfo(image.dtype).max:
+        table = stretch(np.arange(np.iinfo(image.dtype).max + 1))
     out = np.empty((*channels.shape[:2], 3), np.uint8)
     for row in range(0, len(out), 256):  # in strips, to keep large photos in little memory
-        out[row : row + 256] = stretch(channels[row : row + 256])
+        strip = channels[row : row + 256]
+        out[row : row + 256] = stretch(strip) if table is None else table.take(strip)
     return out
 
 

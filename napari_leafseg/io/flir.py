@@ -11,6 +11,7 @@ from PIL import Image
 ZERO_C = 273.15
 
 _RAW_DATA, _CAMERA_INFO = 1, 32
+_LARGEST_SENSOR = 25_000_000
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,22 @@ class Thermogram:
         percent = humidity if humidity > 2 else 100 * humidity  # some cameras store percent
         return Conditions(emissivity, distance, percent, air - ZERO_C, reflected - ZERO_C)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The sensor's width and height."""
+        return _fields(self._raw, 2, "HH")
+
     def counts(self) -> np.ndarray:
-        width, height = _fields(self._raw, 2, "HH")
+        width, height = self.size
+        if not 0 < width * height <= _LARGEST_SENSOR:
+            raise ValueError(f"its thermal image is {width} x {height} pixels")
         data = self._raw[32:]
         if not data.startswith(b"\x89PNG"):
             return np.frombuffer(data, f"{_order(self._raw)}u2", width * height).reshape(-1, width)
-        stored = np.array(Image.open(BytesIO(data), formats=["PNG"])).astype(np.uint16)
+        picture = Image.open(BytesIO(data), formats=["PNG"])
+        if picture.size != self.size or len(picture.getbands()) > 1:
+            raise ValueError("its thermal image is not as it states")
+        stored = np.array(picture).astype(np.uint16)
         # Most cameras, not all, write their PNG in the wrong byte order, where it is noise.
         return min(stored.byteswap(), stored, key=lambda c: np.abs(np.diff(c.astype(int))).sum())
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.matrices import Line, number_in
+from napari_leafseg.io.cells import Line, number_in
 from napari_leafseg.io.times import time_from
 
 TIME_HEADING = re.compile(

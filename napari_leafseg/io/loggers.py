@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.images import plain_errors
+from napari_leafseg.io.cells import Line, number_in, read_lines
 from napari_leafseg.io.logger_times import TIME_HEADING, read_times
-from napari_leafseg.io.matrices import Line, number_in, read_lines
+from napari_leafseg.io.rasters import plain_errors
 from napari_leafseg.io.units import Unit, to_celsius, unit_in
 from napari_leafseg.traits.references import HUMIDITY, Logger, check_name
 

@@ -1,53 +1,39 @@
 """Text exports of thermal cameras: one number for each pixel, perhaps under a header."""
 
-import csv
 import re
 from pathlib import Path
 
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.cells import number_in, read_lines
 from napari_leafseg.io.units import Unit, unit_in
 
-TEXT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc"})
-MAX_TEXT_BYTES = 100_000_000
+TEXT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xlsx"})
+SMALLEST_SENSOR = 16
 
-Line = tuple[int, list[str]]
-"""A line's number, from 1, and its cells."""
-
-_NO_DATA = frozenset({"", "na", "n/a", "#n/a", "null", "-"})
 _MASKED_RIM = 0.3  # a masked plant leaves more of its bounding box's rim empty; dead pixels less
 _FRAME_LABEL = re.compile(r"frame\s*\d+", re.IGNORECASE)
 
 
-def read_lines(path: Path) -> list[Line]:
-    """Return the cells of each line that is not blank. Tabs, `;`, `,` or spaces separate them."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise LeafsegError(f"{path} is over {MAX_TEXT_BYTES // 10**6} MB. Split it.")
-    text = path.read_text("utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise LeafsegError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
-    lines = [(n, line) for n, line in enumerate(text.splitlines(), 1) if line.strip(" ")]
-    # Titles and footers have few digits, so the line with the most is one of data.
-    middle = lines[len(lines) // 2 :][:20]
-    typical = max((line for _, line in middle), key=lambda s: sum(map(str.isdigit, s)), default="")
-    separator = next((mark for mark in "\t;|," if mark in typical), " ")
-    if separator == " " or re.fullmatch(
-        r"\s*(-?\d+,\d+\s+)+-?\d+,\d+\s*", typical.replace("\t", "|")
-    ):
-        return [(number, line.split()) for number, line in lines]
-    return [
-        (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in lines
-    ]
+def is_table(path: Path) -> bool:
+    """Tell by its first lines whether a file is a sample sheet, a logger's file or a note.
 
-
-def number_in(cell: str) -> float | None:
-    """Return a cell's number, with either decimal mark: NaN for no data, and None for text."""
+    One that is empty or unreadable is none, so that it is reported when its turn comes.
+    """
     try:
-        return float(cell.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return np.nan if cell.strip().lower() in _NO_DATA else None
+        lines = read_lines(path, glance=True)
+    except Exception:
+        return False
+    headings = width = 0
+    for _, cells in lines:
+        words = [cell for cell in cells if number_in(cell) is None]
+        if len({re.sub(r"\d+", "", word) for word in words}) > 1:  # unlike R's V1, V2, V3
+            headings = max(headings, len(words))
+        elif not words:
+            filled = sum(bool(cell.strip()) for cell in cells)
+            width = max(width, len(cells) if len(cells) >= SMALLEST_SENSOR else filled)
+    return bool(lines) and (width < 2 or headings >= max(width - 1, 2))
 
 
 def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
@@ -58,7 +44,7 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
         raise LeafsegError(f"{path} holds {len(labelled)} frames. Export one file for each frame.")
     for cells in labelled:
         cells[0] = ""
-    rows = [[number_in(cell) for cell in cells] for _, cells in lines]
+    rows = [_numbers(cells) for _, cells in lines]
     data = [i for i, row in enumerate(rows) if len(row) > 1 and None not in row]
     if labelled:  # what comes before the label is a header, however empty
         top = next(i for i, (_, cells) in enumerate(lines) if cells is labelled[0])
@@ -74,10 +60,12 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
     width = len(rows[filled[0]])
     # A row of numbers with one word among them is a damaged row, not a header or a footer.
     for index, ((number, cells), row) in enumerate(zip(lines, rows, strict=True)):
-        words = [cell for cell, value in zip(cells, row, strict=True) if value is None]
         inside = filled[0] <= index <= filled[-1]
-        if words and (inside or sum(v is not None and v == v for v in row) > max(width / 2, 2)):
-            raise LeafsegError(f'{path}, line {number}: "{words[0][:30]}" is not a number.')
+        if None in row and (
+            inside or sum(v is not None and v == v for v in row) > max(width / 2, 2)
+        ):
+            word = cells[row.index(None)][:30]
+            raise LeafsegError(f'{path}, line {number}: "{word}" is not a number.')
         if inside and len(row) != width and any(cell.strip() for cell in cells):
             raise LeafsegError(f"{path}, line {number}: it has {len(row)} values, not {width}.")
     data = [i for i in data if len(rows[i]) == width]
@@ -98,6 +86,13 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
         found = " x ".join(map(str, values.shape))
         raise LeafsegError(f"{path} has {found} values, which is not the size that it states.")
     return values, unit_in(header)
+
+
+def _numbers(cells: list[str]) -> list[float | None]:
+    try:
+        return list(map(float, cells))  # most rows, in a third of the time
+    except ValueError:
+        return list(map(number_in, cells))
 
 
 def _without_padding(values: np.ndarray, blank: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """TIFF files that hold many frames, read one frame at a time."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
@@ -8,14 +9,10 @@ import numpy as np
 import tifffile
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.images import (
-    MAX_PIXELS,
-    is_tiff,
-    plain_errors,
-    tiff_unit,
-    too_large,
-    upright,
-)
+from napari_leafseg.io.rasters import cut_off, plain_errors
+from napari_leafseg.io.tiffs import check_whole, first_series, is_tiff, raster_of, tiff_unit
+
+MAX_FRAMES = 100_000
 
 
 class Stack:
@@ -39,27 +36,32 @@ class Stack:
         self._tiff.close()
 
     def read(self, index: int) -> np.ndarray:
-        """Return frame `index` as (H, W) or (H, W, 3), upright."""
-        with self._turn, plain_errors(f"{self.path}, frame {index}"):
+        """Return frame `index` as (H, W) or (H, W, 3), upright. A palette's indices are kept."""
+        name = f"{self.path}, frame {index}"
+        with self._turn, plain_errors(name):
             series, page = self._series, self._series.keyframe
             if self._planes:
-                return upright(page.asarray()[index], self._orientation)
-            if self._offset:
-                self._tiff.filehandle.seek(self._offset + index * page.nbytes)
+                check_whole(page, name)
+                values = page.asarray()[index]
+            elif self._offset:
+                start = self._offset + index * page.nbytes
+                if start + page.nbytes > self._tiff.filehandle.size:
+                    raise cut_off(name)
+                self._tiff.filehandle.seek(start)
                 kind = self._tiff.byteorder + series.dtype.char
                 values = self._tiff.filehandle.read_array(kind, page.size).reshape(page.shape)
             else:
+                check_whole(self._pages[index] if index < len(self._pages) else None, name)
                 values = self._pages[index].asarray()
-        if "S" in page.axes:
-            values = np.moveaxis(values, page.axes.index("S"), -1)
-            values = values[..., :3] if values.shape[2] >= 3 else values[..., 0]
-        return upright(values, self._orientation)
+            if "S" in page.axes and not self._planes:
+                values = np.moveaxis(values, page.axes.index("S"), -1)
+            if values.shape[:2] != (page.imagelength, page.imagewidth):
+                raise ValueError("a frame has another size")
+            return replace(raster_of(values, page), palette=None).image()
 
     def _survey(self) -> None:
-        self._series = series = self._tiff.series[0]
+        self._series = series = first_series(self._tiff, self.path)
         page = series.keyframe
-        if page.imagelength * page.imagewidth > MAX_PIXELS:
-            raise too_large(self.path)
         sizes = {a: n for a, n in zip(series.axes, series.shape, strict=True) if n > 1}
         if len(set(sizes) - set("YXS")) > 1:
             raise LeafsegError(
@@ -77,10 +79,13 @@ class Stack:
             self._length = page.shape[0]
         elif series.axes == "CYX" and self._length <= 4:
             self._length = 1  # the channels of one picture
-        self._orientation = int(page.tags.valueof("Orientation", 1))
+        height, width = page.imagelength, page.imagewidth
+        self.shape = (width, height) if page.tags.valueof("Orientation", 1) > 4 else (height, width)
         self.unit = tiff_unit(self._tiff)
         stated = (self._tiff.shaped_metadata or [{}])[0].get("shape", ()) if page.is_shaped else ()
         self._length = max(self._length, int(np.prod(stated)) // page.size)  # of a cut-off file
+        if self._length > MAX_FRAMES:
+            raise LeafsegError(f"{self.path} has over {MAX_FRAMES:,} frames. Split it.")
 
 
 def open_stack(path: Path) -> Stack | None:

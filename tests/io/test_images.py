@@ -76,13 +76,13 @@ def test_exif_orientation_is_obeyed(tmp_path, orientation):
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("side", [9000, 10_000, 60_000])
+@pytest.mark.parametrize("side", [16_000, 60_000])
 def test_huge_image_is_refused_from_its_header(tmp_path, side):
     data = bytearray(imagecodecs.png_encode(RGB))
     data[16:24] = struct.pack(">II", side, side)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     (tmp_path / "huge.png").write_bytes(data)
-    with pytest.raises(LeafsegError, match=r"huge\.png has over 80 megapixels"):
+    with pytest.raises(LeafsegError, match=r"huge\.png has over 250 megapixels"):
         read_image(tmp_path / "huge.png")
 
 

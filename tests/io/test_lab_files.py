@@ -110,7 +110,7 @@ def folder_of(folder, names):
 @pytest.mark.parametrize(
     ("names", "clock", "count", "warning"),
     [
-        ("genotypes.csv r1.csv r2.csv r3.csv", CLOCK, 3, "left out, such as genotypes.csv"),
+        ("genotypes.csv r1.csv r2.csv r3.csv", CLOCK, 3, None),
         ("1.tif 1.jpg 2.tif 2.jpg", CLOCK, 2, "left out, such as 1.jpg"),
         ("a_mask.png f1.tif f2.tif", CLOCK, 3, "a_mask.png is named unlike"),
         ("c1_8.tif c1_9.tif c1_11.tif", CLOCK, 3, "missing between c1_9.tif and c1_11.tif"),

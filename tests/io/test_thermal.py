@@ -113,7 +113,8 @@ def test_text_layouts(tmp_path, content):
         ("a.csv", text(SCENE)[:-9], "line 3"),
         ("a.csv", text(SCENE).replace("21.25", "oops"), 'line 2: "oops"'),
         ("a.csv", "4,9\n" + text(SCENE), "not the size"),
-        ("a.csv", "", "not a matrix"),
+        ("a.csv", "", "is empty"),
+        ("a.csv", "notes", "not a matrix"),
         ("a.csq", "FFF", "export every frame"),
     ],
 )

@@ -1,0 +1,105 @@
+"""The cells of a table, however a spreadsheet or an instrument saved it."""
+
+import csv
+import json
+import re
+import warnings
+from collections.abc import Generator
+from contextlib import closing
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from zipfile import ZipFile
+
+from napari_leafseg.errors import LeafsegError
+
+MAX_TEXT_BYTES = 100_000_000
+MAX_CELLS = 20_000_000
+
+Line = tuple[int, list[str]]
+"""A line's number, from 1, and its cells."""
+
+_NO_DATA = frozenset({"", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--", "---"})
+_SEPARATORS = "\t;|,"
+_SPACED_DECIMAL_COMMAS = re.compile(r" *(-?\d+(,\d+)? +)+-?\d+(,\d+)? *")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_GLANCE_BYTES, _GLANCE_ROWS = 65_536, 100
+
+
+def read_lines(path: Path, *, glance: bool = False) -> list[Line]:
+    """Return the cells of each line that is not blank, or with `glance` of the first few.
+
+    Tabs, `;`, `|`, `,` or spaces separate them. An Excel workbook gives its first sheet.
+    """
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise _too_large(path)
+    with path.open("rb") as file:
+        data = file.read(_GLANCE_BYTES if glance else -1)
+    if data.startswith(b"PK\3\4"):
+        with warnings.catch_warnings(action="ignore"), closing(_workbook_lines(path)) as rows:
+            return list(islice(rows, _GLANCE_ROWS if glance else None))
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text or data.startswith(_OLD_WORKBOOK):
+        raise LeafsegError(f"{path} is not text, or it is damaged. Save it as CSV or as .xlsx.")
+    numbered = enumerate(re.split(r"\r\n?|\n", text.rstrip("\x1a")), 1)
+    lines = [(number, line) for number, line in numbered if line.strip(" ")]
+    if lines and (stated := re.fullmatch(r'"?sep=(.)"?[\s,;]*', lines[0][1], re.IGNORECASE)):
+        separator, lines = stated[1], lines[1:]
+    else:
+        separator = _separator([line for _, line in lines])
+    if text.count(separator) > MAX_CELLS and separator != " ":
+        raise _too_large(path)
+    return [(number, _split(line, separator)) for number, line in lines]
+
+
+def number_in(cell: str) -> float | None:
+    """Return a cell's number, with either decimal mark: NaN for no data, and None for text."""
+    try:
+        return float(cell.replace(",", ".").replace("−", "-").lstrip("'"))
+    except ValueError:
+        return float("nan") if cell.strip().lower() in _NO_DATA else None
+
+
+def _too_large(path: Path) -> LeafsegError:
+    return LeafsegError(
+        f"{path} has over {MAX_TEXT_BYTES // 10**6} MB or {MAX_CELLS // 10**6} million cells. "
+        "Split it."
+    )
+
+
+def _separator(lines: list[str]) -> str:
+    # Titles and footers have few digits, so the line with the most is one of data.
+    middle = lines[max(len(lines) // 2 - 10, 0) :][:20]
+    typical = max(middle, key=lambda line: sum(map(str.isdigit, line)), default="")
+    if _SPACED_DECIMAL_COMMAS.fullmatch(typical):
+        return " "
+    unquoted = re.sub('"[^"]*"', "", typical).strip(" ")
+    return next((mark for mark in _SEPARATORS if mark in unquoted), " ")
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = line.strip()
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _workbook_lines(path: Path) -> Generator[Line, None, None]:
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        # A cell takes about five times the bytes that it does in a CSV.
+        if sum(member.file_size for member in ZipFile(file).infolist()) > 5 * MAX_TEXT_BYTES:
+            raise _too_large(path)
+        sheet = load_workbook(file, read_only=True, data_only=True).worksheets[0]
+        rows = sheet.iter_rows(values_only=True)
+        cells = 0
+        for number, row in enumerate(rows, 1):
+            if (cells := cells + len(row) + 1) > MAX_CELLS:
+                raise _too_large(path)
+            yield number, [_as_text(value) for value in row]
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
+    return "" if value is None else str(value)
