@@ -224,7 +224,12 @@ class Document:
         update = partial(store.update_series, old.id)
         apply = partial(update, thermal=thermal, measuring=measuring)
         revert = partial(update, thermal=old.thermal, measuring=old.measuring)
-        self._do(Edit("change of settings", self.subject, apply, revert))
+        self.perform("change of settings", apply, revert)
+
+    @_in_turn
+    def perform(self, name: str, apply: Callable[[], None], revert: Callable[[], None]) -> None:
+        """Change something that the whole series or project shares, as one edit."""
+        self._do(Edit(name, self.subject, apply, revert))
         self._tell()
 
     @_in_turn

@@ -1,6 +1,6 @@
 """An open time-lapse: a document for each frame, and one history for them all."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -120,6 +120,11 @@ class TimeLapse:
         save = partial(self._save_measuring, measuring)
         with self.turn:
             self.do(Edit(name, self, save, partial(self._save_measuring, self.measuring)))
+
+    def remeasure(self, change: Callable[[], None]) -> None:
+        """Make a change that bears on the measures of every frame."""
+        change()
+        self._change_all()
 
     def do(self, edit: Edit) -> None:
         self.history.do(edit)
@@ -266,6 +271,9 @@ class FrameDocument(Document):
         store = self.lapse.attach().store
         with self.turn:  # Another thread may be just about to `reload` it.
             return store
+
+    def perform(self, name: str, apply: Callable[[], None], revert: Callable[[], None]) -> None:
+        super().perform(name, *(partial(self.lapse.remeasure, each) for each in (apply, revert)))
 
     def reload(self) -> None:
         if project := self.lapse.project:
