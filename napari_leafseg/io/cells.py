@@ -6,9 +6,10 @@ import re
 import warnings
 from collections.abc import Generator
 from contextlib import closing
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 from zipfile import ZipFile
 
 from napari_leafseg.errors import LeafsegError
@@ -37,7 +38,11 @@ def read_lines(path: Path, *, glance: bool = False) -> list[Line]:
         data = file.read(_GLANCE_BYTES if glance else -1)
     if data.startswith(b"PK\3\4"):
         with warnings.catch_warnings(action="ignore"), closing(_workbook_lines(path)) as rows:
-            return list(islice(rows, _GLANCE_ROWS if glance else None))
+            found = [row for row in islice(rows, _GLANCE_ROWS if glance else None) if row[1]]
+        width = max((len(cells) for _, cells in found), default=0)
+        if width * len(found) > MAX_CELLS:
+            raise _too_large(path)
+        return [(number, cells + [""] * (width - len(cells))) for number, cells in found]
     text = data.decode(json.detect_encoding(data), errors="replace")
     if "\0" in text or data.startswith(_OLD_WORKBOOK):
         raise LeafsegError(f"{path} is not text, or it is damaged. Save it as CSV or as .xlsx.")
@@ -49,13 +54,16 @@ def read_lines(path: Path, *, glance: bool = False) -> list[Line]:
         separator = _separator([line for _, line in lines])
     if text.count(separator) > MAX_CELLS and separator != " ":
         raise _too_large(path)
-    return [(number, _split(line, separator)) for number, line in lines]
+    # A quoted cell may run over several lines.
+    texts = (f"{line.strip() if separator == ' ' else line}\n" for _, line in lines)
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
+    return [(lines[reader.line_num - 1][0], cells) for cells in reader]
 
 
 def number_in(cell: str) -> float | None:
     """Return a cell's number, with either decimal mark: NaN for no data, and None for text."""
     try:
-        return float(cell.replace(",", ".").replace("−", "-").lstrip("'"))
+        return float(normalize("NFKC", cell).replace(",", ".").replace("−", "-").lstrip("'"))
     except ValueError:
         return float("nan") if cell.strip().lower() in _NO_DATA else None
 
@@ -77,12 +85,6 @@ def _separator(lines: list[str]) -> str:
     return next((mark for mark in _SEPARATORS if mark in unquoted), " ")
 
 
-def _split(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        line = line.strip()
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-
-
 def _workbook_lines(path: Path) -> Generator[Line, None, None]:
     from openpyxl import load_workbook
 
@@ -91,6 +93,7 @@ def _workbook_lines(path: Path) -> Generator[Line, None, None]:
         if sum(member.file_size for member in ZipFile(file).infolist()) > 5 * MAX_TEXT_BYTES:
             raise _too_large(path)
         sheet = load_workbook(file, read_only=True, data_only=True).worksheets[0]
+        sheet.reset_dimensions()  # Some programs state a wrong size, which would crop the rows.
         rows = sheet.iter_rows(values_only=True)
         cells = 0
         for number, row in enumerate(rows, 1):
@@ -100,6 +103,6 @@ def _workbook_lines(path: Path) -> Generator[Line, None, None]:
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "seconds")
+    if isinstance(value, datetime):  # a serial number may fall just short of its second
+        return (value + timedelta(seconds=0.5)).isoformat(" ", "seconds")
     return "" if value is None else str(value)

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 ZERO_C = 273.15
+JPEG_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif"})
 
 _RAW_DATA, _CAMERA_INFO = 1, 32
 _LARGEST_SENSOR = 25_000_000

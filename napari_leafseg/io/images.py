@@ -13,7 +13,7 @@ from PIL import Image
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.channels import as_rgb8
-from napari_leafseg.io.flir import Conditions, thermogram_of
+from napari_leafseg.io.flir import JPEG_SUFFIXES, Conditions, thermogram_of
 from napari_leafseg.io.matrices import SMALLEST_SENSOR, TEXT_SUFFIXES, is_table, read_matrix
 from napari_leafseg.io.rasters import (
     FORMATS,
@@ -28,7 +28,6 @@ from napari_leafseg.io.stacks import Stack, open_stack
 from napari_leafseg.io.tiffs import is_tiff, read_tiff
 from napari_leafseg.io.units import Unit
 
-JPEG_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif"})
 SUFFIXES = JPEG_SUFFIXES | {".png", ".heic", ".heif", ".hif", ".webp", ".bmp", ".tif", ".tiff"}
 MOVIE_SUFFIXES = frozenset({".seq", ".csq"})
 PROJECT_NAME = "project.leafseg"

@@ -12,7 +12,8 @@ from napari_leafseg.io.cells import Line, number_in
 from napari_leafseg.io.times import time_from
 
 TIME_HEADING = re.compile(
-    r"date|time|^zeit|^datum|elapsed|^\W*(sec(ond)?s?|minutes|hours|t\W+(s|min|h))\W*$",
+    r"date|time|^(uhr)?zeit|^datum|^fecha|^hora\b|^heure|^tijd|elapsed"
+    r"|^\W*(sec(ond)?s?|minutes|hours|t\W+(s|min|h))\W*$",
     re.IGNORECASE,
 )
 
@@ -21,6 +22,7 @@ _SINCE = re.compile(r"(?:(s|sec|second|ms|min|minute|h|hour|d|day)s? )?since (.+
 _YEAR_LAST = re.compile(
     r"\d\d?([/.-])\d\d?\1(\d\d|\d{4})(,?) \d\d?:\d\d(:\d\d)?( ?[AP]M)?", re.IGNORECASE
 )
+_MIDNIGHT = re.compile(r"[ T](0?0:00(:00)?|12:00(:00)? AM)$")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _SERIAL_1970 = 25569
 _SERIAL_DAYS = 36892, 73051  # 2001 to 2100
@@ -90,9 +92,14 @@ def _dates(path: Path, rows: list[Line], parts: list[int], given: str | None) ->
     import pandas as pd
 
     parts.sort(key=lambda i: not re.search(r"\d+[-/. ]+\w+[-/., ]+\d", rows[0][1][i]))
-    if parts and ":" in rows[0][1][parts[0]]:
-        parts = parts[:1]
-    texts = [" ".join(" ".join(cells[i] for i in parts[:2]).split()) for _, cells in rows]
+    columns = [[" ".join(cells[i].split()) for _, cells in rows] for i in parts[:2]]
+    if len(columns) > 1 and all(map(_MIDNIGHT.search, columns[0])):  # a spreadsheet's plain date
+        columns[0] = [_MIDNIGHT.sub("", text) for text in columns[0]]
+    if ":" in columns[0][0]:
+        columns = columns[:1]
+    texts = [" ".join(row).strip() for row in zip(*columns, strict=True)]
+    if len(set(texts)) < len(texts) and not given and not any(":" in text for text in texts):
+        raise LeafsegError(f'{path} has dates, but no column headed "time" with the time of day.')
     if given:
         formats = [given]
     else:

@@ -33,18 +33,26 @@ def read_logger(
     that of `strptime`, or such as `seconds since 2024-05-01 08:00`.
     """
     with plain_errors(path):
-        lines = [line for line in read_lines(path) if any(cell.strip() for cell in line[1])]
+        return _read(path, columns or {}, time_format)
+
+
+def _read(path: Path, columns: Mapping[str, str], time_format: str | None) -> Logger:
+    lines = [line for line in read_lines(path) if any(cell.strip() for cell in line[1])]
     headings, rows = _table(path, lines)
-    chosen = _columns(path, headings, columns or {})
+    chosen = _columns(path, headings, columns)
     times = read_times(path, headings, rows, time_format)
     readings = {}
     for name, index in chosen.items():
-        values = [number_in(cells[index]) for _, cells in rows]
+        written = [_split_unit(cells[index], name) for _, cells in rows]
+        values = [number_in(number) for number, _ in written]
         if None in values:
             line, cells = rows[values.index(None)]
             raise LeafsegError(f'{path}, line {line}: "{cells[index]}" is not a number.')
         unit = Unit.CELSIUS if name == HUMIDITY else _unit_of(headings[index])
-        readings[name] = to_celsius(np.array(values, float), unit)
+        stated = {own for _, own in written if own}
+        if len(stated) > 1:
+            raise LeafsegError(f"{path} has several units in its column {headings[index]}.")
+        readings[name] = to_celsius(np.array(values, float), stated.pop() if stated else unit)
         low, high, kind = (0, 105, "a humidity in %") if name == HUMIDITY else (-80, 150, "in °C")
         if (wrong := np.flatnonzero((readings[name] < low) | (readings[name] > high))).size:
             line, cells = rows[wrong[0]]
@@ -76,7 +84,7 @@ def _table(path: Path, lines: list[Line]) -> tuple[list[str], list[Line]]:
         raise LeafsegError(f"{path} needs a column headed time, with a date and a time of day.")
     first = next(i for i in dated if i > tops[0])
     top = max(i for i in tops if i < first)
-    headings = [cell.strip() for cell in lines[top][1]]
+    headings = [" ".join(cell.split()) for cell in lines[top][1]]
     for _, units in lines[top + 1 : first][:1]:
         for index, unit in enumerate(units[: len(headings)]):
             headings[index] += f" ({unit})" if unit_in(f"({unit})") else ""
@@ -94,6 +102,15 @@ def _is_record(cells: list[str]) -> bool:
     counted = len(filled) > 1 and None not in map(number_in, filled[:2])
     counted = counted and any(map(str.isdigit, filled[0]))  # not a row of units, such as -,-
     return counted or bool(re.search(r"\d:\d\d", " ".join(cells)))
+
+
+def _split_unit(cell: str, name: str) -> tuple[str, Unit | None]:
+    """Return a cell such as `21.5 °C` or `55%` without its unit, and a temperature's unit."""
+    if name == HUMIDITY:
+        return re.sub(r"%\s*(rh)?\s*$", "", cell, flags=re.IGNORECASE), None
+    if found := re.fullmatch(r"(.*\d)\s*([°º\ufffd]? ?[CFK]|[℃℉])\s*", cell):
+        return found[1], unit_in(f"({found[2]})")
+    return cell, None
 
 
 def _unit_of(heading: str) -> Unit:

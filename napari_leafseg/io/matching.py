@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.images import SUFFIXES, ImageFile, list_folders, list_pictures
@@ -30,18 +31,24 @@ def match_by_stem(images: Sequence[ImageFile], folder: Path, tag: str) -> dict[P
     """
     candidates: dict[str, list[Path]] = {}
     for path, name in pictures_below(folder):
-        candidates.setdefault(stem_of(name), []).append(path)
-    uses = Counter(image.path.stem for image in images)
+        candidates.setdefault(_key(stem_of(name)), []).append(path)
+    uses = Counter(_key(image.path.stem) for image in images)
     matches = {}
     for path, name in images:
-        stems = [name, stem_of(name), *([path.stem] if uses[path.stem] == 1 else [])]
+        stems = [name, stem_of(name), *([path.stem] if uses[_key(path.stem)] == 1 else [])]
         parts = [stem.rpartition("_") for stem in stems]
         tagged = [f"{base}_{tag}" for base, _, kind in parts if kind in ("rgb", "label")]
         for stem in tagged + stems:
-            found = candidates.get(stem, [])
+            found = candidates.get(_key(stem), [])
+            found = [x for x in found if x.stem == PurePosixPath(stem).name] or found
             if len(found) > 1:
                 raise LeafsegError(f"Both {found[0]} and {found[1]} match {name}. Remove one.")
             if found:
                 matches[path] = found[0]
                 break
     return matches
+
+
+def _key(stem: str) -> str:
+    """macOS spells an accent as its own character, and Windows ignores case."""
+    return normalize("NFC", stem).casefold()

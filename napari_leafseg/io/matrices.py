@@ -1,6 +1,7 @@
 """Text exports of thermal cameras: one number for each pixel, perhaps under a header."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ TEXT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xlsx"})
 SMALLEST_SENSOR = 16
 
 _MASKED_RIM = 0.3  # a masked plant leaves more of its bounding box's rim empty; dead pixels less
-_FRAME_LABEL = re.compile(r"frame\s*\d+", re.IGNORECASE)
+_FRAME_LABEL = re.compile(r"[^\W\d]+ ?\d+")  # "Frame 1", in the language of the export program
 
 
 def is_table(path: Path) -> bool:
@@ -39,7 +40,7 @@ def is_table(path: Path) -> bool:
 def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
     """Return the (H, W) float32 values of a text export, and the unit that its header states."""
     lines = read_lines(path)
-    labelled = [cells for _, cells in lines if cells and _FRAME_LABEL.fullmatch(cells[0].strip())]
+    labelled = [cells for (_, cells), (_, below) in pairwise(lines) if _starts_frame(cells, below)]
     if len(labelled) > 1:
         raise LeafsegError(f"{path} holds {len(labelled)} frames. Export one file for each frame.")
     for cells in labelled:
@@ -69,7 +70,9 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
         if inside and len(row) != width and any(cell.strip() for cell in cells):
             raise LeafsegError(f"{path}, line {number}: it has {len(row)} values, not {width}.")
     data = [i for i in data if len(rows[i]) == width]
-    values = np.array([rows[i] for i in data], np.float32)
+    with np.errstate(over="ignore"):
+        values = np.array([rows[i] for i in data], np.float32)
+    values[np.isinf(values)] = np.nan
     blank = np.array([[not cell.strip() for cell in lines[i][1]] for i in data])
     header = "\n".join(" ".join(cells) for _, cells in lines[: filled[0]])
     stated = re.findall(r"^Image(?:Width|Height)=(\d+)", header, re.MULTILINE)
@@ -86,6 +89,14 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
         found = " x ".join(map(str, values.shape))
         raise LeafsegError(f"{path} has {found} values, which is not the size that it states.")
     return values, unit_in(header)
+
+
+def _starts_frame(cells: list[str], below: list[str]) -> bool:
+    """A frame's label stands in a first column that is otherwise empty."""
+    if not (cells and below and _FRAME_LABEL.fullmatch(cells[0].strip())):
+        return False
+    is_frame = cells[0].strip().lower().startswith("frame")
+    return is_frame or (len(cells) > 2 and not below[0].strip() and None not in _numbers(cells[1:]))
 
 
 def _numbers(cells: list[str]) -> list[float | None]:

@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.flir import ZERO_C, Conditions
+from napari_leafseg.io.flir import JPEG_SUFFIXES, ZERO_C, Conditions
 
 USUAL_MEDIAN_C = 5, 60
 """A unit is assumed only for such a scene. Ratios such as Fv/Fm and NPQ lie below."""
@@ -58,7 +59,7 @@ class Thermal:
     def unused(self, path: Path | None) -> list[str]:
         """Return a warning if FLIR's settings are given for a file that is no JPEG."""
         given = [name for name, value in vars(self.conditions).items() if value is not None]
-        if not given or (path and path.suffix.lower() in (".jpg", ".jpeg")):
+        if not given or (path and path.suffix.lower() in JPEG_SUFFIXES):
             return []
         return [f"Only FLIR JPEGs can be corrected, so this has no effect: {', '.join(given)}."]
 
@@ -93,7 +94,8 @@ def interpret(values: np.ndarray, stated: Unit | None, thermal: Thermal, name: s
     unit, scale, why = _choose(values, stated, thermal)
     if unit is Unit.NONE:
         return Reading(values, unit, why)
-    celsius = to_celsius(values * np.float64(scale), unit).astype(np.float32)
+    with np.errstate(over="ignore", invalid="ignore"):  # some programs mark no data with 1e308
+        celsius = to_celsius(values * np.float64(scale), unit).astype(np.float32)
     known = np.isfinite(celsius) & (celsius > 0.01 - ZERO_C)  # 0 K and -9999 stand for no data
     if not (known.any() and values.any()):  # a dropped frame is all 0, which is not 0 °C
         raise ImpossibleImage(f"{name} has no pixel with a temperature.")
@@ -128,11 +130,12 @@ def plausible_unit(values: np.ndarray) -> Unit:
 
 def unit_in(text: str) -> Unit | None:
     """Return the unit that a header states, as in `TempUnit=°C`, `T [K]` or `Air (deg F)`."""
-    degree = r"(?:[°º\ufffd]|deg(?:rees?)?)[ _]?"
+    degree = r"(?:[°\ufffd]|deg(?:rees?)?)[ _]?"
     pattern = (
         rf"(?:unit\w*\W+(?:{degree})?|{degree}|[(\[](?=[CFK][)\]])|\b(?=celsius|kelvin|fahrenheit))"
         r"(c(?:elsius)?|k(?:elvin)?|f(?:ahrenheit)?)\b"
     )
+    text = normalize("NFKC", re.sub("[º˚]", "°", text))  # which spells out ℃ and ℉
     # A line that names the unit outranks others, such as the air's temperature in °C.
     for line in sorted(text.splitlines(), key=lambda line: "unit" not in line.lower()):
         if found := re.search(pattern, line, re.IGNORECASE):
