@@ -3,15 +3,16 @@
 import io
 import json
 import zipfile
-import zlib
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.evidence.channels import COARSE_CHANNELS, FINE_CHANNELS, STRIDE
 from napari_leafseg.io.files import replacing
 from napari_leafseg.model import Calibration, Model, Scorer
 from napari_leafseg.shape.kernel import Kernel
@@ -33,7 +34,8 @@ def default_model() -> Model:
 
 def load_model(path: Path | str) -> Model:
     try:
-        return _read(Path(path), str(path))
+        with Path(path).open("rb") as file:
+            return _read(file, str(path))
     except OSError as error:
         raise LeafsegError(f"{path} cannot be read: {error.strerror}.") from error
 
@@ -74,10 +76,29 @@ def model_to_bytes(model: Model) -> bytes:
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+    array = np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+    if array.dtype != float or not np.isfinite(array).all():
+        raise ValueError(f"{name} is not an array of numbers")
+    return array
 
 
-def _read(source: Path | io.BytesIO, name: str) -> Model:
+def _check(model: Model) -> None:
+    """Try the parts now, so that a damaged one is not blamed on an image."""
+    kernels = [value for kernel in model.prior.kernels for value in astuple(kernel)]
+    fine, coarse = model.network.run(np.zeros((STRIDE, STRIDE, 3), np.uint8))
+    if not (
+        isinstance(model.provenance["name"], str)
+        and all(0 < rate < 1 for rate in model.rates)
+        and 0 <= model.least_birth <= 1
+        and all(0 <= value < np.inf for value in kernels)
+        and all(scorer.weights.ndim == 2 for scorer in model.calibration)
+        and (len(fine), len(coarse)) == (FINE_CHANNELS, COARSE_CHANNELS)
+        and np.isfinite(fine).all()
+    ):
+        raise ValueError("its parts do not fit together")
+
+
+def _read(source: BinaryIO, name: str) -> Model:
     try:
         with zipfile.ZipFile(source) as archive:
             if sum(member.file_size for member in archive.infolist()) > _LARGEST_BYTES:
@@ -101,15 +122,9 @@ def _read(source: Path | io.BytesIO, name: str) -> Model:
             model = Model(
                 prior, (covered, bare), onnx, calibration, provenance, densities, least_birth
             )
-            _ = model.network  # so that a damaged one is named now, not blamed on an image
+            _check(model)
             return model
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except LeafsegError:
+        raise
+    except Exception as error:  # zipfile, NumPy and ONNX Runtime raise all kinds on damaged files
         raise LeafsegError(f"{name} is not a leaf model, or is damaged.") from error
