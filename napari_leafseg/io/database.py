@@ -14,16 +14,24 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import replacing
 from napari_leafseg.io.schema import APPLICATION_ID, SCHEMA, VERSION
 
+_CHECKED_WHOLE_BYTES = 50_000_000
 _FULL = "the disk is full. Your earlier work is safe. Free some space, and do this step again."
 _READ_ONLY = (
     "it or its folder is read-only. Your earlier work is safe. "
-    "Get the right to write there, or copy the folder to where you have it."
+    'Go on in a copy: press "Work on a copy" in the window, or run "leafseg export PROJECT --out '
+    'DIR" and use that folder. Or get the right to write there.'
 )
 _SQLITE_ADVICE = {sqlite3.SQLITE_FULL: _FULL, sqlite3.SQLITE_READONLY: _READ_ONLY}
 _SYSTEM_ADVICE = {errno.ENOSPC: _FULL, errno.EACCES: _READ_ONLY, errno.EROFS: _READ_ONLY}
 
+_open_paths: list[Path] = []
 
-class ProjectInUse(LeafsegError):
+
+class ProjectError(LeafsegError):
+    """The project's file cannot be read or written."""
+
+
+class ProjectInUse(ProjectError):
     """Another window or command is writing to the project."""
 
 
@@ -35,8 +43,11 @@ class Database:
         self.rollbacks = 0
         self._turn = RLock()
         with self._plain_errors(), ExitStack() as resources:
-            if not create or path.exists():
+            # Closing any other handle of the file would drop this process's SQLite locks on it.
+            if (not create or path.exists()) and path not in _open_paths:
                 _check_header(path)
+            _open_paths.append(path)
+            resources.callback(_open_paths.remove, path)
             if not read_only:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 resources.enter_context(writer_lock(path))
@@ -46,8 +57,9 @@ class Database:
             # Readers too open it for writing, to roll back what a killed writer left half done.
             self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
             resources.callback(self._connection.close)
-            if self._connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                raise LeafsegError(f"The project {path} is damaged. Restore it from a copy.")
+            for scope in _checked_parts(path):
+                if self._connection.execute(f"PRAGMA quick_check({scope})").fetchone() != ("ok",):
+                    raise ProjectError(f"The project {path} is damaged. Restore it from a copy.")
             self._connection.execute("PRAGMA foreign_keys = ON")
             self._connection.execute(f"PRAGMA query_only = {int(read_only)}")
             self._resources = resources.pop_all()
@@ -85,16 +97,16 @@ class Database:
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except (sqlite3.DatabaseError, zlib.error) as error:
-            raise LeafsegError(
+            raise ProjectError(
                 f"The project {self.path} is damaged. Restore it from a copy."
             ) from error
         except OSError as error:
             raise self._refusal(error.strerror, _SYSTEM_ADVICE.get(error.errno or 0)) from error
 
-    def _refusal(self, cause: str | None, advice: str | None) -> LeafsegError:
+    def _refusal(self, cause: str | None, advice: str | None) -> ProjectError:
         if advice:
-            return LeafsegError(f"Cannot save in the project {self.path}: {advice}")
-        return LeafsegError(f"Cannot use the project {self.path}: {cause}.")
+            return ProjectError(f"Cannot save in the project {self.path}: {advice}")
+        return ProjectError(f"Cannot use the project {self.path}: {cause}.")
 
 
 def lock_file(path: Path) -> Path:
@@ -117,11 +129,18 @@ def writer_lock(path: Path) -> Iterator[None]:
         lock.release()
 
 
+def _checked_parts(path: Path) -> tuple[str, ...]:
+    """A large project's leaves take seconds to go through. Their damage shows as they are read."""
+    if path.stat().st_size < _CHECKED_WHOLE_BYTES:
+        return ("1",)  # everything, up to the first fault
+    return "settings", "series", "frames"
+
+
 def _check_header(path: Path) -> None:
     # Read without SQLite, which may write to another program's database just by opening it.
     with path.open("rb") as file:
         header = file.read(100)
     if header[:16] != b"SQLite format 3\0" or int.from_bytes(header[68:72]) != APPLICATION_ID:
-        raise LeafsegError(f"{path} is not a LeafSeg project, or it is damaged.")
+        raise ProjectError(f"{path} is not a LeafSeg project, or it is damaged.")
     if int.from_bytes(header[60:64]) > VERSION:
-        raise LeafsegError(f"{path} was saved by a newer napari-leafseg. Upgrade to open it.")
+        raise ProjectError(f"{path} was saved by a newer napari-leafseg. Upgrade to open it.")

@@ -1,6 +1,6 @@
 """What a project says of its frames and series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,8 @@ class Run:
     model: str
     """The key that `Project.store_model` returned, or "" for labels that were given."""
     settings: dict[str, Any]
+    inputs: str = field(default="", repr=False, compare=False)
+    """A digest of all that this frame's results depended on, from `io.inputs`."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Entry:
     transform: tuple[float, ...] | None
     note: str
     """Why the whole frame is in doubt, if it is."""
+    in_sequence: bool = False
+    """Whether it is a frame of a time-lapse, and not a still."""
 
     @property
     def matrix(self) -> np.ndarray | None:

@@ -1,7 +1,7 @@
 """Hashing content, and writing files so that a reader sees all or nothing."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -11,6 +11,8 @@ from uuid import uuid4
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
+
+_UNFINISHED = ".leafseg-"
 
 
 def file_hash(path: Path) -> str:
@@ -46,7 +48,7 @@ def array_hash(array: np.ndarray) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path to write, which takes the place of `path` if the block succeeds."""
-    temporary = path.with_name(f".{uuid4().hex[:12]}{path.suffix}")
+    temporary = path.with_name(f"{_UNFINISHED}{uuid4().hex[:12]}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
@@ -60,6 +62,15 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def remove_unfinished(folder: Path, subfolders: Iterable[str]) -> None:
+    """Remove what `replacing` left in a folder and below `subfolders` when it was killed."""
+    name = _UNFINISHED + "[0-9a-f]" * 12 + ".*"
+    for pattern in name, *(f"{subfolder}/**/{name}" for subfolder in subfolders):
+        for path in folder.glob(pattern):
+            with suppress(OSError):
+                path.unlink()
 
 
 def check_writable(path: Path) -> None:

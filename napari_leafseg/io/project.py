@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, closing
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 from weakref import WeakSet
@@ -28,7 +29,7 @@ SUFFIX = ".leafseg"
 MAX_LEAF_ID = 0xFFFF
 
 _MARKS = "rejected, deleted_centres, exclusions, checked, image_changed"
-_RECORDED = f"height, width, state, model, settings, transform, note, {_MARKS}"
+_RECORDED = f"height, width, state, model, settings, inputs, transform, note, {_MARKS}"
 
 
 class ImageChanged(LeafsegError):
@@ -44,6 +45,7 @@ class Project:
 
     def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
         self.path = Path(path).resolve()
+        self._folder = str(self.path.parent)
         self._database = Database(self.path, create=create, read_only=read_only)
         self._saved: dict[int, WeakSet[Leaf]] = {}
         self._rollbacks = 0
@@ -87,6 +89,11 @@ class Project:
             settings.unpack_measuring(json.loads(measuring)),
         )
 
+    def sequence_ids(self) -> list[int]:
+        """Return the series that are time-lapses."""
+        with self.transaction() as db:
+            return [id_ for (id_,) in db.execute("SELECT id FROM series WHERE is_sequence")]
+
     def update_series(
         self, series_id: int, *, thermal: Thermal | None = None, measuring: Measuring | None = None
     ) -> None:
@@ -97,9 +104,9 @@ class Project:
         )
         with self.transaction() as db:
             db.execute(
-                "UPDATE series SET thermal=coalesce(?, thermal), measuring=coalesce(?, measuring) "
-                "WHERE id=?",
-                (*packed, series_id),
+                "UPDATE series SET thermal=coalesce(:t,thermal), measuring=coalesce(:m,measuring) "
+                "WHERE id=:id AND (thermal != :t OR measuring != :m)",  # or nothing is written
+                dict(zip("tm", packed, strict=True), id=series_id),
             )
 
     def births(self, series_id: int) -> dict[int, tuple[int, int]]:
@@ -142,11 +149,6 @@ class Project:
             height, width, rejected, deleted, exclusions, checked, image_changed = db.execute(
                 f"SELECT height, width, {_MARKS} FROM frames WHERE id=?", (frame_id,)
             ).fetchone()
-            plants = db.execute(
-                "SELECT id, centre_row, centre_column, manual FROM plants "
-                "WHERE frame=? ORDER BY id",
-                (frame_id,),
-            )
             saved = self._saved_leaves(frame_id)
             same = {leaf.id: leaf for leaf in like.leaves if leaf in saved} if like else {}
             rows = db.execute("SELECT * FROM leaves WHERE frame=? ORDER BY id", (frame_id,))
@@ -154,7 +156,7 @@ class Project:
             saved.update(leaves)
             return Frame(
                 (height, width),
-                tuple(Plant(id_, (row, col), bool(manual)) for id_, row, col, manual in plants),
+                self.plants(frame_id),
                 tuple(leaves),
                 schema.unpack_region(rejected),
                 tuple((row, column) for row, column in json.loads(deleted)),
@@ -162,6 +164,21 @@ class Project:
                 bool(image_changed),
                 schema.unpack_exclusions(exclusions),
             )
+
+    def plants(self, frame_id: int) -> tuple[Plant, ...]:
+        query = "SELECT id, centre_row, centre_column, manual FROM plants WHERE frame=? ORDER BY id"
+        with self.transaction() as db:
+            rows = db.execute(query, (frame_id,))
+            return tuple(Plant(id_, (row, col), bool(manual)) for id_, row, col, manual in rows)
+
+    def is_checked(self, frame_id: int) -> bool:
+        with self.transaction() as db:
+            return db.execute("SELECT checked FROM frames WHERE id=?", (frame_id,)).fetchone()[0]
+
+    def leaf_count(self, frame_id: int) -> int:
+        with self.transaction() as db:
+            query = "SELECT count(*) FROM leaves WHERE frame=?"
+            return db.execute(query, (frame_id,)).fetchone()[0]
 
     def exclusions(self, series_id: int) -> dict[int, tuple[Exclusion, ...]]:
         """Return a series' exclusions, by the position where they were set."""
@@ -223,8 +240,8 @@ class Project:
             self._update_frame(frame_id, f"state, height, width, {_MARKS}", values)
             if run:
                 db.execute(
-                    "UPDATE frames SET model=?, settings=? WHERE id=?",
-                    (run.model or None, json.dumps(run.settings), frame_id),
+                    "UPDATE frames SET model=?, settings=?, inputs=? WHERE id=?",
+                    (run.model or None, json.dumps(run.settings), run.inputs, frame_id),
                 )
 
     def use_ids(self, frame_id: int, frame: Frame) -> None:
@@ -293,6 +310,11 @@ class Project:
                 (State.STALE, frame_id, State.SEGMENTED),
             )
 
+    def mark_still_stale(self, path: Path) -> None:
+        stored = stored_path(path.resolve(), self.path.parent)
+        for entry in self.entries_where("path=? AND NOT is_sequence", stored):
+            self.mark_stale(entry.id)
+
     def mark_new(self, frame_id: int) -> None:
         """Say that a frame has no results, whatever else a person has set in it."""
         with self.transaction() as db:
@@ -327,6 +349,11 @@ class Project:
         with self.transaction() as db:
             return {key: json.loads(value) for key, value in db.execute("SELECT * FROM settings")}
 
+    def setting(self, key: str, default: Any = None) -> Any:
+        with self.transaction() as db:
+            row = db.execute("SELECT value FROM settings WHERE key=?", (key,)).fetchone()
+        return json.loads(row[0]) if row else default
+
     def update_settings(self, **values: object) -> None:
         """Set project-wide settings, each to a value that JSON can hold."""
         with self.transaction() as db:
@@ -352,18 +379,19 @@ class Project:
 
     def located(self, stored: str) -> Path:
         """Return the file that a `stored_path` means."""
-        return Path(os.path.normpath(self.path.parent / stored))
+        return Path(os.path.normpath(os.path.join(self._folder, stored)))  # noqa: PTH118 (speed)
 
     def entries_where(self, condition: str, *values: object) -> list[Entry]:
         """Return the entries that meet an SQL condition, whose `?` stand for `values`."""
         with self.transaction() as db:
             rows = db.execute(
                 "SELECT frames.id, images.name, series.name, position, time, height, width, path, "
-                "hash, state, model, settings, series, page, transform, note "
+                "hash, state, model, settings, series, page, transform, note, inputs, is_sequence "
                 "FROM frames JOIN images ON image = images.id "
                 f"JOIN series ON series = series.id WHERE {condition} ORDER BY series, position",
                 values,
             ).fetchall()
+        parsed = cache(json.loads)  # Most frames have the same settings, and stills one transform.
         return [
             Entry(
                 *row[:5],
@@ -371,11 +399,12 @@ class Project:
                 path=self.located(row[7]) if row[7] else None,
                 hash=row[8],
                 state=State(row[9]),
-                run=Run(row[10] or "", json.loads(row[11])) if row[11] else None,
+                run=Run(row[10] or "", parsed(row[11]), row[16]) if row[11] else None,
                 series_id=row[12],
                 page=row[13],
-                transform=row[14] and tuple(json.loads(row[14])),
+                transform=row[14] and tuple(parsed(row[14])),
                 note=row[15],
+                in_sequence=bool(row[17]),
             )  # type: ignore[misc]
             for row in rows
         ]

@@ -1,5 +1,6 @@
-"""Finding a project's missing images in another folder, by their content."""
+"""Finding a project's missing images by their content, and taking a read-only one elsewhere."""
 
+import os
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,8 +9,9 @@ from pathlib import Path
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.files import file_hash
-from napari_leafseg.io.project import Project, stored_path
+from napari_leafseg.io.files import check_writable, file_hash
+from napari_leafseg.io.images import PROJECT_NAME
+from napari_leafseg.io.project import SUFFIX, Project, stored_path
 from napari_leafseg.progress import Progress, silent
 
 
@@ -80,6 +82,29 @@ def relocate(project: Project, folder: Path, progress: Progress = silent) -> Rel
         unfound = result.different if set(by_name[old.name]) - taken else result.missing
         (result.found if old in moves else unfound).append(entry.name)
     return result
+
+
+def read_only_project(opened: Path) -> Path | None:
+    """Return the project that is `opened`, lies in it or lies beside it, if it is read-only."""
+    folder = opened if opened.is_dir() else opened.parent
+    project = opened if opened.suffix.lower() == SUFFIX else folder / PROJECT_NAME
+    if not project.is_file():
+        return None
+    try:
+        check_writable(project)
+    except LeafsegError:
+        return project
+    return None if os.access(project, os.W_OK) else project
+
+
+def editable_copy(project: Path, folder: Path) -> Path:
+    """Copy a project into `folder`, where it finds the same images, and return the copy."""
+    copy = folder / PROJECT_NAME
+    if copy.exists():
+        raise LeafsegError(f"{folder} has a project already. Choose another folder.")
+    with Project(project, read_only=True) as original:
+        original.copy_to(copy)
+    return copy
 
 
 def _some(names: list[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from napari_leafseg.geometry import Region
 from napari_leafseg.leaves import Exclusion, Leaf, Target
-from napari_leafseg.traits.tables import concavity
+from napari_leafseg.traits.shapes import concavity
 
 APPLICATION_ID = int.from_bytes(b"LSEG")
 VERSION = 1
@@ -52,6 +52,7 @@ CREATE TABLE frames (
     state TEXT NOT NULL DEFAULT 'new',
     model TEXT REFERENCES models,
     settings TEXT,  -- JSON, of the last automatic run
+    inputs TEXT NOT NULL DEFAULT '',  -- a digest of all that it depended on
     rejected BLOB,
     deleted_centres TEXT NOT NULL DEFAULT '[]',  -- JSON, as is the next
     exclusions TEXT NOT NULL DEFAULT '[]',

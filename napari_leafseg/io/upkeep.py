@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.exports import earlier_run, export_project, had_temperatures
+from napari_leafseg.io.exports import export_project
 from napari_leafseg.io.images import PROJECT_NAME, TABLES
+from napari_leafseg.io.output_folder import earlier_run, had_temperatures
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.relocating import missing_images
 from napari_leafseg.io.stamps import project_stamp
