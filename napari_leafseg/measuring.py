@@ -12,11 +12,12 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size, labels_folder
 from napari_leafseg.io.entries import Run
-from napari_leafseg.io.exports import earlier_run, export_project, find_inputs
+from napari_leafseg.io.exports import export_project
 from napari_leafseg.io.images import PROJECT_NAME, ImageFile
 from napari_leafseg.io.intake import add_image, add_sequence
 from napari_leafseg.io.labels import count_frames, label_frames
 from napari_leafseg.io.matching import match_by_stem
+from napari_leafseg.io.output_folder import earlier_run, find_inputs
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.readings import read_still
 from napari_leafseg.io.report import Report

@@ -1,6 +1,6 @@
 """Pictures of the results over their image, to check by eye."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -21,10 +21,12 @@ def draw_overlay(
     frame: Frame,
     references: Sequence[tuple[str, np.ndarray]] = (),
     side: int = SIDE_PER_PLANT,
+    pots: Mapping[int, str] | None = None,
 ) -> Image.Image:
     """Draw each leaf's visible edge and id in its colour, and a cross at each plant's centre.
 
-    A doubtful leaf's id is followed by a question mark. `references` are named polygons.
+    A doubtful leaf's id is followed by a question mark. `references` are named polygons,
+    and `pots` has the name to write above each plant, by its id.
     """
     wanted = max(*frame.shape, side * max(len(frame.plants), 1) ** 0.5)
     zoom = min(wanted, LONGEST_SIDE) / max(frame.shape)
@@ -57,6 +59,11 @@ def draw_overlay(
             y, x = ((np.add(deepest, leaf.pixels.origin) - 0.5) * zoom).tolist()
             text = f"{leaf.id}?" if frame.status_of(leaf) is Status.DOUBTFUL else str(leaf.id)
             _write(picture, (x, y), text, tuple(leaf_colour(leaf.id).tolist()))
+    for plant in frame.plants:
+        if pots and plant.id in pots:
+            tops = (leaf.outline[:, 0].min() for leaf in frame.leaves if leaf.plant == plant.id)
+            y, x = min(tops, default=plant.centre[0]) * zoom, plant.centre[1] * zoom
+            _write(picture, (x, max(y - 12, 10)), pots[plant.id], (255, 255, 255))
     return picture
 
 

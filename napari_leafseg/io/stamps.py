@@ -2,26 +2,28 @@
 
 import hashlib
 
-from napari_leafseg.io.entries import State
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.sheets import SHEET_KEY
 
-
-def frame_stamps(project: Project) -> dict[int, str]:
-    """Return a stamp for each frame that has results, or an exclusion that later ones inherit."""
-    with project.transaction() as db:
-        query = "SELECT id, name, thermal, measuring FROM series"
-        series = {row[0]: _digest(row) for row in db.execute(query)}
-        rows = db.execute(
-            "SELECT frames.id, series, revision, state, position, time, name, hash FROM frames "
-            "JOIN images ON image=images.id WHERE state!=? OR exclusions!='[]' ORDER BY frames.id",
-            (State.NEW,),
-        )
-        return {row[0]: _digest((row, series[row[1]])) for row in rows}
+_FRAMES = (
+    "SELECT frames.id, series, revision, state, position, time, transform, name, hash FROM frames "
+    "JOIN images ON image=images.id WHERE state!='new' OR exclusions!='[]' ORDER BY frames.id"
+)
+_SERIES = (
+    "SELECT id, name, thermal, measuring, layout, ranks FROM series "
+    "WHERE id IN (SELECT series FROM frames WHERE state!='new') ORDER BY id"
+)
+_SHEET = f"SELECT value FROM settings WHERE key='{SHEET_KEY}' AND value!='null'"
 
 
 def project_stamp(project: Project) -> str:
-    return _digest(frame_stamps(project))
+    """Return the digest of the project's present results, pots, scales, ranks and sheet."""
+    with project.transaction() as db:
+        return digest(
+            [digest(row) for query in (_FRAMES, _SERIES, _SHEET) for row in db.execute(query)]
+        )
 
 
-def _digest(values: object) -> str:
+def digest(values: object) -> str:
+    """`values` must show all that they hold in their `repr`, which large arrays do not."""
     return hashlib.sha256(repr(values).encode()).hexdigest()[:16]

@@ -1,123 +1,91 @@
-"""The measurements of a frame's leaves and plants, in pixels. None means not measured."""
+"""The rows of one frame's leaves and plants, with all that needs no image and no other frame.
 
-import math
+A row has only the columns that were measured.
+"""
 
-from scipy.spatial import ConvexHull, QhullError
+from collections import defaultdict
 
-from napari_leafseg.geometry import rasterise, signed_area
+import numpy as np
+
+from napari_leafseg.geometry import project
 from napari_leafseg.leaves import Excluded, Frame, Leaf, Status
-from napari_leafseg.shape.landmarks import blade_outline
-
-Row = dict[str, str | int | float | None]
-
-_FRAME_MARKS = ("checked", "image_changed", "excluded")
-LEAF_COLUMNS = (
-    "plant",
-    "leaf",
-    "status",
-    "area_px",
-    "whole_area_px",
-    "blade_area_px",
-    "length_px",
-    "petiole_length_px",
-    "centroid_row",
-    "centroid_column",
-    "confidence",
-    "corrected",
-    "accepted",
-    "renumbered",
-    *_FRAME_MARKS,
-)
-PLANT_COLUMNS = (
-    "plant",
-    "leaf_count",
-    "area_px",
-    "centre_row",
-    "centre_column",
-    "corrected",
-    "excluded_leaves",
-    *_FRAME_MARKS,
-)
+from napari_leafseg.traits.columns import MARK_COLUMNS, Row
+from napari_leafseg.traits.placement import Placement
+from napari_leafseg.traits.shapes import bearing, leaf_shape, rosette_shape
 
 
-def leaf_rows(frame: Frame, excluded: Excluded | None = None) -> list[Row]:
-    """Return a row of `LEAF_COLUMNS` for each leaf, by plant and then by id.
+def leaf_rows(frame: Frame, excluded: Excluded, placement: Placement) -> list[Row]:
+    """Return a row for each leaf, by plant and then by id.
 
     An excluded leaf has its reason and no measures, so that no mean takes it in by mistake.
     """
-    rows = []
+    rows, centres = [], {plant.id: plant.centre for plant in frame.plants}
     for leaf in sorted(frame.leaves, key=lambda x: (x.plant, x.id)):
-        reason = excluded.leaf(leaf.id, leaf.plant) if excluded else ""
+        reason = excluded.leaf(leaf.id, leaf.plant)
         row: Row = {
-            "plant": leaf.plant,
-            "leaf": leaf.id,
+            "plant": int(leaf.plant),
+            "pot": placement.pots.get(leaf.plant),
+            "leaf": int(leaf.id),
             "status": (Status.EXCLUDED if reason else frame.status_of(leaf)).value,
             "corrected": int(leaf.manual),
             "accepted": int(leaf.accepted),
             "renumbered": int(leaf.renumbered),
         }
-        measures = {} if reason else _measures(leaf)
-        rows.append(dict.fromkeys(LEAF_COLUMNS) | row | measures | frame_marks(frame, reason))
+        if not reason:
+            row |= leaf_shape(leaf, frame.shape, placement.to_mm)
+            row["confidence"] = None if leaf.confidence is None else float(leaf.confidence)
+            if placement.to_series is not None and leaf.plant in centres:
+                points = project(
+                    placement.to_series, np.vstack([leaf.landmarks, centres[leaf.plant]])
+                )
+                row["angle_deg"] = float(bearing(points[:4], points[4]))
+        rows.append(row | frame_marks(frame, reason))
     return rows
 
 
-def plant_rows(frame: Frame, excluded: Excluded | None = None) -> list[Row]:
-    """Return a row of `PLANT_COLUMNS` for each plant, or one with no leaves for an empty pot.
+def plant_rows(frame: Frame, excluded: Excluded, placement: Placement) -> list[Row]:
+    """Return a row for each plant, and then for each pot that has none.
 
-    Totals leave out excluded leaves, and an excluded plant has none.
+    Totals leave out excluded leaves, and an excluded plant has none. With no grid, an image that
+    shows no plant is one empty pot.
     """
-    excluded = excluded or Excluded()
+
+    def totals(leaves: list[Leaf], reason: str) -> Row:
+        measures = {} if reason else rosette_shape(leaves, frame.shape, placement.to_mm)
+        return measures | frame_marks(frame, reason)
+
     rows: list[Row] = []
+    by_plant = defaultdict(list)
+    for leaf in frame.leaves:
+        by_plant[leaf.plant].append(leaf)
     for plant in frame.plants:
-        leaves = [leaf for leaf in frame.leaves if leaf.plant == plant.id]
+        leaves = by_plant[plant.id]
         counted = [leaf for leaf in leaves if not excluded.leaf(leaf.id, plant.id)]
         row: Row = {
-            "plant": plant.id,
+            "plant": int(plant.id),
+            "pot": placement.pots.get(plant.id),
             "centre_row": float(plant.centre[0]),
             "centre_column": float(plant.centre[1]),
             "corrected": int(plant.manual or any(leaf.manual for leaf in leaves)),
             "excluded_leaves": len(leaves) - len(counted),
         }
-        rows.append(_totals(frame, counted, excluded.plant(plant.id)) | row)
-    emptied = bool(frame.rejected.area or frame.deleted_centres)
-    empty_pot: Row = {"corrected": int(emptied), "excluded_leaves": 0}
-    return rows or [_totals(frame, [], excluded.frame) | empty_pot]
+        rows.append(row | totals(counted, excluded.plant(plant.id)))
+    empty = totals([], excluded.frame) | {"excluded_leaves": 0}
+    if not (grid := placement.grid):
+        return rows or [
+            empty | {"corrected": int(bool(frame.rejected.area or frame.deleted_centres))}
+        ]
+    erased = frame.rejected.points[:: frame.rejected.area // 10_000 + 1]
+    emptied = set(grid.names_at(np.vstack([erased, np.reshape(frame.deleted_centres, (-1, 2))])))
+    rows += [
+        empty | {"pot": x, "corrected": int(x in emptied)} for x in placement.empty_pots(frame)
+    ]
+    return rows + [
+        frame_marks(frame, excluded.frame) | {"pot": x} for x in placement.unseen_pots(frame)
+    ]
 
 
 def frame_marks(frame: Frame, reason: str) -> Row:
     """Return the columns that both tables have. `reason` is why the row is excluded, if it is."""
     values = int(frame.checked), int(frame.image_changed), reason or None
-    return dict(zip(_FRAME_MARKS, values, strict=True))
-
-
-def concavity(leaf: Leaf) -> float:
-    """Return the share of the blade's convex hull that the blade leaves empty."""
-    blade = blade_outline(leaf.outline, leaf.landmarks)[::4]
-    try:
-        return max(0.0, 1 - abs(signed_area(blade)) / ConvexHull(blade).volume)
-    except QhullError:  # It is a line.
-        return 0.0
-
-
-def _totals(frame: Frame, leaves: list[Leaf], reason: str) -> Row:
-    totals: Row = {"leaf_count": len(leaves), "area_px": sum(leaf.pixels.area for leaf in leaves)}
-    return dict.fromkeys(PLANT_COLUMNS) | ({} if reason else totals) | frame_marks(frame, reason)
-
-
-def _measures(leaf: Leaf) -> Row:
-    base, first_transition, tip, second_transition = leaf.landmarks
-    blade_base = (first_transition + second_transition) / 2
-    petiole_length = math.dist(base, blade_base)
-    whole = rasterise(leaf.outline) | leaf.pixels
-    blade = rasterise(blade_outline(leaf.outline, leaf.landmarks)) & whole
-    centroid = leaf.pixels.points.mean(0).tolist() if leaf.pixels.area else (None, None)
-    return {
-        "area_px": leaf.pixels.area,
-        "whole_area_px": whole.area,
-        "blade_area_px": blade.area,
-        "length_px": petiole_length + math.dist(blade_base, tip),
-        "petiole_length_px": petiole_length,
-        "centroid_row": centroid[0],
-        "centroid_column": centroid[1],
-        "confidence": None if leaf.confidence is None else float(leaf.confidence),
-    }
+    return dict(zip(MARK_COLUMNS, values, strict=True))

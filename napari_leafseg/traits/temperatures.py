@@ -12,8 +12,8 @@ from scipy import ndimage
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import Region, rasterise
 from napari_leafseg.leaves import Frame
+from napari_leafseg.traits.columns import Row
 from napari_leafseg.traits.references import HUMIDITY, Kind, Logger, Reference
-from napari_leafseg.traits.tables import Row
 
 TEMPERATURE_COLUMNS = (
     "temp_mean_c",
@@ -110,6 +110,18 @@ def temperatures(pixels: Region, celsius: np.ndarray, measuring: Measuring) -> R
         "temp_max_c": float(values[-1]),
         "temp_sd_c": float(values.std(ddof=1)) if count > 1 else None,
         "temp_pixels": count,
+    }
+
+
+def plant_temperature(leaves: Sequence[Row]) -> Row:
+    """Return the mean of the unmixed pixels of those leaves' rows that have a temperature."""
+    known = [row for row in leaves if row.get("temp_mean_c") is not None]
+    if not known:
+        return {"temp_mean_c": None, "temp_pixels": None}
+    means, counts = np.array([(x["temp_mean_c"], x["temp_pixels"]) for x in known], float).T
+    return {
+        "temp_mean_c": float(np.average(means, weights=counts)),
+        "temp_pixels": int(counts.sum()),
     }
 
 
