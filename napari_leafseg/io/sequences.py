@@ -12,26 +12,18 @@ from typing import Any, Self
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.images import (
-    MOVIE_SUFFIXES,
-    ImageFile,
-    find_images,
-    list_files,
-    list_matrices,
-    list_pictures,
-    movie_refusal,
-    natural_key,
-    read_image,
-)
-from napari_leafseg.io.matrices import TEXT_SUFFIXES
+from napari_leafseg.io.choices import Clock, DateOrder
+from napari_leafseg.io.images import find_images, natural_key
+from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.stacks import is_stack, open_stack
-from napari_leafseg.io.times import as_text, name_pattern, read_header, schedule
+from napari_leafseg.io.surveys import frames_in, left_out_warnings, odd_ones, strays_among
+from napari_leafseg.io.timelines import timeline
+from napari_leafseg.io.times import as_text, in_stated_order, read_header, schedule
 from napari_leafseg.io.units import Reading, Thermal, Unit, interpret, plausible_unit
 from napari_leafseg.traits.references import Logger
 
 _JUDGED_FRAMES = 5
-_TIFF_SUFFIXES = ".tif", ".tiff"
 
 
 class FrameSequence:
@@ -112,11 +104,15 @@ def open_sequence(
     *,
     start: datetime | None = None,
     interval: timedelta | None = None,
+    times: Clock | None = None,
+    date_order: DateOrder | None = None,
+    ask: bool = True,
     exclude: Iterable[Path] = (),
 ) -> FrameSequence:
     """Open a folder of frames, a list of files, or one stack. The caller closes it.
 
     `start` and `interval` replace the files' own times. In a folder, `exclude` is passed over.
+    Times that are in doubt raise `Unanswered`, or without `ask` are left empty.
     """
     given = [frames] if isinstance(frames, Path) else frames
     paths = [Path(os.path.abspath(path)) for path in given]  # noqa: PTH100 (links keep their names)
@@ -124,7 +120,7 @@ def open_sequence(
     if len(paths) == 1 and not paths[0].is_dir():
         name = paths[0].name
     elif len(paths) == 1:
-        name, paths = paths[0].name, _frames_in(paths[0], {path.resolve() for path in exclude})
+        name, paths = paths[0].name, frames_in(paths[0], {path.resolve() for path in exclude})
     elif paths and not any(path.is_dir() for path in paths):
         name = paths[0].parent.name
     else:
@@ -143,16 +139,21 @@ def open_sequence(
         raise LeafsegError(f"{paths[0]} is a whole time-lapse. Give one stack at a time.")
     files = sorted(find_images(paths), key=lambda file: natural_key(file.name))
     headers = {file: read_header(file.path) for file in files}
-    warnings = []
-    photos = {file for file in files if headers[file].radiometric is False}
-    if photos and any(header.radiometric for header in headers.values()):
-        files = [file for file in files if file not in photos]
-        warnings.append(f"Pictures with no thermal data are left out, such as {min(photos).name}.")
-    files, on_strays = _without_strays(files)
-    names, captured = [file.name for file in files], [headers[file].time for file in files]
-    order, on_clock = schedule(names, captured, start, interval)
-    sources = [Source(files[i].name, files[i].path, None, as_text(time)) for i, time in order]
-    return FrameSequence(name, sources, thermal, warnings + on_strays + on_clock)
+    strays = strays_among(headers)
+    files = [file for file in files if file not in strays]
+    warnings = left_out_warnings((file.name, why) for file, why in strays.items()) + [
+        f"{file.name} is named unlike the other frames. If it is none, move it out of the folder."
+        for file in odd_ones(files)[:1]
+    ]
+    names = [file.name for file in files]
+    found = timeline(names, [headers[file].captured for file in files], times, date_order)
+    if ask and (questions := found.open_questions(start, interval)):
+        raise Unanswered(questions)
+    captured = [None] * len(files) if found.open_questions(start, interval) else found.times
+    own = in_stated_order(names, captured, all(found.named))
+    order, on_clock = schedule([names[i] for i in own], [captured[i] for i in own], start, interval)
+    sources = [Source(names[own[i]], files[own[i]].path, None, as_text(at)) for i, at in order]
+    return FrameSequence(name, sources, thermal, warnings + on_clock)
 
 
 def array_sequence(
@@ -174,52 +175,3 @@ def _typed_times(
 ) -> list[str | None]:
     order, _ = schedule([""] * count, [None] * count, start, interval)
     return [as_text(time) for _, time in order]
-
-
-def _without_strays(files: list[ImageFile]) -> tuple[list[ImageFile], list[str]]:
-    """Leave out renderings of TIFFs and tables among matrices, and warn of other odd files."""
-    tiffs = {file.path.stem for file in files if file.path.suffix.lower() in _TIFF_SUFFIXES}
-    usual, count = Counter(name_pattern(file.name) for file in files).most_common(1)[0]
-    odd = [f for f in files if name_pattern(f.name) != usual] if count > len(files) / 2 else []
-    strays = {file for file in odd if _is_table(file.path)} | {
-        file
-        for file in files
-        if file.path.stem in tiffs and file.path.suffix.lower() not in _TIFF_SUFFIXES
-    }
-    warnings = (
-        [f"Files that are no frames are left out, such as {min(strays).name}."] if strays else []
-    )
-    warnings += [
-        f"{file.name} is named unlike the other frames. If it is none, move it out of the folder."
-        for file in odd
-        if file not in strays
-    ][:1]
-    return [file for file in files if file not in strays], warnings
-
-
-def _is_table(path: Path) -> bool:
-    """Whether it is text, but no matrix."""
-    if path.suffix.lower() not in TEXT_SUFFIXES:
-        return False
-    try:
-        read_image(path)
-    except LeafsegError:
-        return True
-    return False
-
-
-def _frames_in(folder: Path, excluded: set[Path]) -> list[Path]:
-    """Return a folder's pictures or its text matrices: whichever there are more of."""
-    pictures, matrices = (
-        [path for path in listed(folder) if path.resolve() not in excluded]
-        for listed in (list_pictures, list_matrices)
-    )
-    if not pictures and (movies := list_files(folder, MOVIE_SUFFIXES)):
-        raise movie_refusal(movies[0])
-    if not (pictures or matrices):
-        raise LeafsegError(f"{folder} holds no frames. Those in its subfolders are not taken.")
-    # Export programs write a rendering beside each matrix.
-    rendered = {path.stem for path in pictures} <= {path.stem for path in matrices}
-    if pictures and read_header(pictures[0]).radiometric:
-        return pictures
-    return matrices if rendered or len(matrices) > max(len(pictures), 2) else pictures

@@ -8,44 +8,58 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.flir import thermogram_of
-
-UNSET_BEFORE = datetime(2001, 1, 1)
-"""Clocks that were never set count from 1970, 1980 or 2000."""
-
-_IN_NAME = re.compile(
-    r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)"
-    r"(?:[-_ T]+(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?)?(?!\d)"
-)
+from napari_leafseg.io.name_parts import day_in
+from napari_leafseg.io.rasters import open_picture
+from napari_leafseg.io.timelines import UNSET_BEFORE, timeline
 
 
 class Header(NamedTuple):
     """What a file says of itself, without its pixels being read."""
 
-    time: datetime | None = None
+    name: str
+    captured: datetime | None = None
+    """FLIR's own time, or else EXIF's time of capture."""
     radiometric: bool | None = None
     """Whether it is a FLIR JPEG. None if it is no readable picture."""
 
+    @property
+    def time(self) -> datetime | None:
+        """The camera's time, or else a date in the name. None if that would be a guess."""
+        alone = timeline([self.name], [self.captured])
+        return None if alone.questions else alone.times[0]
+
 
 def read_header(path: Path) -> Header:
-    """The time is FLIR's own, or else EXIF's time of capture, or else a date in the file's name."""
     time, radiometric = None, None
-    with suppress(Exception), Image.open(path) as picture:  # a damaged file is reported when read
+    with suppress(Exception), open_picture(path) as picture:  # damage is reported when it is read
         thermogram = thermogram_of(picture)
         radiometric = thermogram is not None
         if thermogram:
             time = thermogram.time
         elif picture.format != "PNG" or "exif" in picture.info:  # or Pillow would decode it all
             exif = picture.getexif().get_ifd(ExifTags.IFD.Exif)
-            time = datetime.strptime(exif[ExifTags.Base.DateTimeOriginal], "%Y:%m:%d %H:%M:%S")
-    if (time is None or time < UNSET_BEFORE) and (found := _IN_NAME.search(path.stem)):
-        with suppress(ValueError):
-            year, month, day, hour, minute, second = (int(part or 0) for part in found.groups())
+            written = exif[ExifTags.Base.DateTimeOriginal]
+            year, month, day, hour, minute, second = map(int, re.findall(r"\d+", written)[:6])
             time = datetime(year, month, day, hour, minute, second)
-    return Header(time, radiometric)
+    return Header(path.name, time, radiometric)
+
+
+def in_stated_order(
+    names: Sequence[str], times: Sequence[datetime | None], trusted: bool
+) -> list[int]:
+    """Return the indices of frames by their `trusted` times, or else by the days that they name.
+
+    Natural order is wrong for 30-04-2024 and 01-05-2024, and for b_day1 and a_day2.
+    """
+    indices = range(len(names))
+    if trusted and all(times):
+        return sorted(indices, key=lambda i: times[i] or UNSET_BEFORE)
+    days = [day_in(name) for name in names]
+    return list(indices) if None in days else sorted(indices, key=lambda i: days[i] or 0)
 
 
 def schedule(
@@ -108,7 +122,7 @@ def _gaps(names: Sequence[str]) -> list[str]:
     """Return a warning if the frames' running numbers skip, which one interval cannot follow."""
     if len({name_pattern(name) for name in names}) != 1:
         return []
-    undated = (_IN_NAME.sub("", name) for name in names)
+    undated = timeline(names, [None] * len(names)).undated
     columns = zip(*(map(int, re.findall(r"\d+", name)) for name in undated), strict=False)
     numbers = [column for column in columns if len(set(column)) > 1]
     steps = [late - early for early, late in pairwise(numbers[0])] if len(numbers) == 1 else []

@@ -1,0 +1,131 @@
+"""The cells of a CSV file or an Excel workbook, as text."""
+
+import csv
+import io
+import re
+import warnings
+from datetime import datetime, time
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zipfile import ZipFile
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.rasters import plain_errors
+from napari_leafseg.io.cells import Line
+
+if TYPE_CHECKING:
+    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
+
+MAX_BYTES = 20_000_000
+MAX_ROWS = 100_000
+MAX_COLUMNS = 200
+WORKBOOK_SUFFIXES = ".xlsx", ".xlsm"
+
+_MAX_UNPACKED = 10 * MAX_BYTES
+_EXCEL_ROWS = 2**20
+_OTHER_SUFFIXES = ".xls", ".xlsb", ".ods", ".numbers"
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in WORKBOOK_SUFFIXES
+
+
+def read_tables(path: Path) -> dict[str, list[Line]]:
+    """Return the rows that are not empty: for each visible tab, or as each separator cuts them."""
+    if path.suffix.lower() in _OTHER_SUFFIXES:
+        raise LeafsegError(f"{path} cannot be read in this format. Save it as .xlsx or CSV.")
+    with plain_errors(path):
+        if path.stat().st_size > MAX_BYTES:
+            raise _too_large(path, f"{MAX_BYTES // 10**6} MB")
+        return _tabs(path) if is_workbook(path) else _separated(path)
+
+
+def _too_large(path: Path, limit: str) -> LeafsegError:
+    return LeafsegError(f"{path} has over {limit}, which is too much for a sample sheet.")
+
+
+def _add(path: Path, lines: list[Line], number: int, cells: list[str]) -> None:
+    cells = [" ".join(cell.split()) for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    if len(lines) > MAX_ROWS:
+        raise _too_large(path, f"{MAX_ROWS:,} rows")
+    if cells:
+        lines.append((number, cells))
+
+
+def _separated(path: Path) -> dict[str, list[Line]]:
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise LeafsegError(f"{path} is not UTF-8 text. Save it as CSV UTF-8 or .xlsx.") from None
+    tables: dict[str, list[Line]] = {}
+    for mark in [mark for mark in ",;\t|" if mark in text] or [","]:
+        reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=True)
+        lines: list[Line] = []
+        try:
+            for cells in reader:
+                _add(path, lines, reader.line_num, cells)
+            tables[mark] = lines
+        except csv.Error:  # as it must where another separator follows a quoted cell
+            broken = lines[-1][0] + 1 if lines else 1
+    if not tables:
+        raise LeafsegError(f"{path}, line {broken}: a quotation mark is out of place.")
+    return tables
+
+
+def _tabs(path: Path) -> dict[str, list[Line]]:
+    from openpyxl import load_workbook
+
+    with ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
+            raise _too_large(path, f"{_MAX_UNPACKED // 10**6} MB when unpacked")
+    tables = {}
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        for tab in book.worksheets:
+            if tab.sheet_state == "visible":
+                tables[tab.title] = _rows(path, tab)
+    return tables
+
+
+def _rows(path: Path, tab: "ReadOnlyWorksheet") -> list[Line]:
+    tab.reset_dimensions()  # Some programs state them wrongly.
+    rows = {}
+    for number, values in enumerate(tab.iter_rows(values_only=True), 1):
+        if number > _EXCEL_ROWS or len(rows) > MAX_ROWS:
+            raise _too_large(path, f"{MAX_ROWS:,} rows")
+        if any(value is not None for value in values):
+            rows[number] = [_text(value) for value in values[: MAX_COLUMNS + 1]]
+    _fill_merged(tab, rows)
+    lines: list[Line] = []
+    for number, cells in rows.items():
+        _add(path, lines, number, cells)
+    return lines
+
+
+def _fill_merged(tab: "ReadOnlyWorksheet", rows: dict[int, list[str]]) -> None:
+    """A cell that is merged downwards, such as a tray's name, stands for each of its rows."""
+    from openpyxl.utils import range_boundaries
+
+    with tab._get_source() as source:  # A read-only tab does not list its merged cells.
+        areas = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
+    last = max(rows, default=0)
+    for area in areas:
+        column, top, _, bottom = range_boundaries(area.decode())
+        for value in rows.get(top, [])[column - 1 : column]:
+            for cells in filter(None, map(rows.get, range(top + 1, min(bottom, last) + 1))):
+                cells.extend([""] * (column - len(cells)))
+                cells[column - 1] = value
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return (
+            value.date().isoformat() if value.time() == time() else value.isoformat("T", "seconds")
+        )
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return "" if value is None else str(value)
