@@ -127,6 +127,44 @@ class TrackMerger:
                 plants[merged] = Plant(merged, plant.centre)
         return _with(current, plants.values(), leaves)
 
+    def recall(self, saved: Frame, found: Frame) -> None:
+        """Learn the series' ids from a frame that was tracked again, but stays as it is `saved`."""
+        if saved.shape == found.shape:
+            _adopt(self._plants, _same_plants(saved, found))
+            _adopt(self._leaves, _same_leaves(saved, list(found.leaves)))
+
+    def take_over(
+        self, hers: Frame, current: Frame, found: Frame, next_ids: NextIds, before: Frame | None
+    ) -> tuple[Frame, dict[int, int]]:
+        """Return `current` with what a person set in `hers`: the same image, with ids of its own.
+
+        Her leaves and plants take the ids of those in `found` or in the frame `before`, or new
+        ones. Also returns each leaf's new id.
+        """
+        if current.shape != found.shape:
+            current = Frame(found.shape)
+        self._name_plants(current, found, next_ids.plant)
+        self._name_leaves([current], found, next_ids.leaf)
+        same_leaves = _same_leaves(hers, list(found.leaves))
+        plants = {old: self._plants[new] for new, old in _same_plants(hers, found).items()}
+        leaves = {old: self._leaves[new] for new, old in same_leaves.items()}
+        kept = [
+            leaf
+            for leaf in hers.leaves
+            if hers.checked or leaf.is_fixed or _is_pinned(leaf, hers) or leaf.id in leaves
+        ]
+        if before and before.shape == hers.shape:  # She may have drawn a missed leaf on each day.
+            _adopt(plants, _same_plants(before, hers))
+            tracked = {self._leaves[leaf.id] for leaf in found.leaves}
+            again = _same_leaves(before, kept)
+            _adopt(leaves, {own: known for own, known in again.items() if known not in tracked})
+        for ids, own, given, unused in (
+            (plants, [plant.id for plant in hers.plants], self._plants, next_ids.plant),
+            (leaves, [leaf.id for leaf in kept], self._leaves, next_ids.leaf),
+        ):
+            _number(ids, own, max(unused, max(given.values(), default=0) + 1))
+        return _joined(current, _renamed(_with(hers, hers.plants, kept), plants, leaves)), leaves
+
     def _leaves_beside_hers(self, current: Frame, found: Frame) -> tuple[list[Leaf], list[Leaf]]:
         """Return the leaves of `current` that stay, and those of `found` under the series' ids."""
         pinned = {leaf.id: leaf for leaf in current.leaves if _is_pinned(leaf, current)}
@@ -166,6 +204,45 @@ class TrackMerger:
                 if frame.leaves and frame.shape == found.shape:
                     _adopt(self._leaves, _same_leaves(frame, new))
             _number(self._leaves, [leaf.id for leaf in new], next_id)
+
+
+def _renamed(frame: Frame, plants: dict[int, int], leaves: dict[int, int]) -> Frame:
+    ids = {Target.FRAME: {0: 0}, Target.PLANT: plants, Target.LEAF: leaves}
+    exclusions = tuple(
+        each._replace(id=ids[each.target][each.id], onwards=False)
+        for each in frame.exclusions
+        if each.id in ids[each.target]
+    )
+    return _with(
+        replace(frame, exclusions=exclusions),
+        (replace(plant, id=plants[plant.id]) for plant in frame.plants),
+        (
+            replace(leaf, id=leaves[leaf.id], plant=plants[leaf.plant], renumbered=False)
+            for leaf in frame.leaves
+        ),
+    )
+
+
+def _joined(current: Frame, older: Frame) -> Frame:
+    """Return the corrections of both. Where they differ, those of `current` hold."""
+    if not has_corrections(current):
+        return older
+    if current.checked:
+        return replace(current, exclusions=older.exclusions + current.exclusions)
+    leaves = {x.id: x for x in current.leaves if x.is_fixed or _is_pinned(x, current)}
+    taken = Frame(current.shape, leaves=tuple(leaves.values())).labels() > 0
+    taken[current.rejected.slices] |= current.rejected.mask
+    for leaf in older.leaves:
+        if leaf.id not in leaves and (pixels := _remainder(leaf.pixels, taken)).area:
+            leaves[leaf.id] = replace(leaf, pixels=pixels, accepted=leaf.accepted or older.checked)
+    plants = sorted([*older.plants, *current.plants], key=lambda plant: plant.manual)
+    both = replace(
+        current,
+        rejected=current.rejected | older.rejected,
+        deleted_centres=older.deleted_centres + current.deleted_centres,
+        exclusions=older.exclusions + current.exclusions,
+    )
+    return _with(both, {plant.id: plant for plant in plants}.values(), leaves.values())
 
 
 def _adopt(ids: dict[int, int], pairs: dict[int, int]) -> None:
@@ -283,7 +360,7 @@ def _merge_plants(
 def _same_plants(current: Frame, found: Frame) -> dict[int, int]:
     """Return, for each plant of `found` that was there before, its id in `current`."""
     old_radii, new_radii = _radii(current), _radii(found)
-    return _pair_off(
+    return pair_off(
         (distance, new.id, old.id)
         for new in found.plants
         for old in current.plants
@@ -312,10 +389,10 @@ def _same_leaves(current: Frame, automatic: list[Leaf]) -> dict[int, int]:
         for old, overlap in zip(ids.tolist(), overlaps.tolist(), strict=True):
             if (dice := 2 * overlap / (areas[old] + len(under))) >= SAME_LEAF_DICE:
                 candidates.append((-dice, leaf.id, old))
-    return _pair_off(candidates)
+    return pair_off(candidates)
 
 
-def _pair_off(candidates: Iterable[tuple[float, int, int]]) -> dict[int, int]:
+def pair_off(candidates: Iterable[tuple[float, int, int]]) -> dict[int, int]:
     """Pair new with old ids one to one, from (cost, new, old), cheapest first."""
     pairs: dict[int, int] = {}
     for _, new, old in sorted(candidates):

@@ -10,9 +10,16 @@ Result = TypeVar("Result")
 
 def thread_limit() -> int | None:
     """Return the number of threads that the user allows, if she has set one."""
-    return int(os.environ.get("OMP_NUM_THREADS") or 0) or None
+    return int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0) or None
+
+
+def core_count() -> int:
+    """Return the number of cores that this process may use, as `nproc` counts them."""
+    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+    cores = len(allowed) or os.cpu_count() or 1
+    return min(cores, thread_limit() or cores)
 
 
 def in_threads(function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
-    with ThreadPoolExecutor(thread_limit() or os.cpu_count()) as pool:
+    with ThreadPoolExecutor(core_count()) as pool:
         return list(pool.map(function, *arguments))

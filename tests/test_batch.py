@@ -69,7 +69,7 @@ def test_masks_bound_the_leaves_and_a_bad_one_fails_its_image_alone(photos, run)
     Image.fromarray(mask[1:]).save(photos / "b_fg.png")
     for name in ("b_rgb.png", "c_rgb.png"):
         shutil.copy(photos / "a_rgb.png", photos / name)
-    wrong_size, missing = run(masks=photos).failures
+    missing, wrong_size = run(masks=photos).failures
     assert "b_fg.png" in wrong_size
     assert "c_rgb.png" in missing
     assert not result(photos)[~mask].any()

@@ -12,6 +12,7 @@ import tifffile
 from PIL import ExifTags, Image
 
 from napari_leafseg import cli, series
+from napari_leafseg.batch import track_files
 from napari_leafseg.io.entries import State
 from napari_leafseg.io.intake import add_sequence
 from napari_leafseg.io.models import default_model
@@ -150,7 +151,7 @@ def test_a_cancelled_run_keeps_its_frames_and_the_next_goes_on_from_them():
 
 def test_a_changed_stack_is_not_measured_with_old_leaves(leafseg):
     with open_sequence(Path("day.tif")) as sequence:
-        series.track_files(sequence, Path("out"))
+        track_files(sequence, Path("out"))
     tifffile.imwrite("day.tif", np.stack([scene(0)] * COUNT))
     status, said = leafseg("export out --out out")
     assert (status, said.count("has changed")) == (1, 1)
@@ -160,7 +161,8 @@ def test_settings_that_a_second_run_drops_are_named(leafseg):
     options = "--unit celsius --start 2024-05-01T08:00 --interval 1h"
     assert "Warning" not in leafseg(f"track day.tif --out out {options}")[1]
     assert "Warning" not in leafseg(f"track day.tif --out out {options} --first 3")[1]
-    assert "has them now: times, unit." in leafseg("track day.tif --out out --first 3")[1]
+    assert "has them now: unit." in leafseg("track day.tif --out out --first 3")[1]
+    assert column("time", leaf=1, frame=5) == ["2024-05-01T13:00:00"]
 
 
 def test_a_zoom_and_a_lack_of_leaves_are_reported(leafseg, monkeypatch):
@@ -218,7 +220,8 @@ def test_measure_reports_an_unset_clock_and_a_recording(leafseg):
         ("--scale 0.04", "Check the scale"),
         ("--reference wet=1,2,3", "rows and columns"),
         ("--init day.tif", "labels of frame 0 alone"),
-        ("day.tif", "one stack at a time"),
+        ("--workers 0", "1 or more"),
+        ("--workers 2 --scheduler tcp://127.0.0.1:1", "not both"),
         ("--logger gone.csv", "gone.csv"),
     ],
 )

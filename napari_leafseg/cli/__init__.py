@@ -7,6 +7,7 @@ import typer
 
 from napari_leafseg.cli.console import say
 from napari_leafseg.cli.images import measure, segment, track
+from napari_leafseg.cli.plan import plan
 from napari_leafseg.cli.results import evaluate, export, train
 from napari_leafseg.cli.window import demo, gui
 from napari_leafseg.errors import LeafsegError
@@ -18,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in gui, demo, segment, track, measure, train, export, evaluate:
+for _command in gui, demo, segment, plan, track, measure, train, export, evaluate:
     app.command()(_command)
 
 

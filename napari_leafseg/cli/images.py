@@ -5,7 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from napari_leafseg.cli.console import conclude, progress_bar
+from napari_leafseg.cli.console import batch_progress, conclude, progress_bar
+from napari_leafseg.cli.experiment import (
+    GroupingOptions,
+    SheetOptions,
+    TimeOptions,
+    TrayOptions,
+    with_option_groups,
+)
 from napari_leafseg.cli.options import (
     Air,
     Distance,
@@ -21,12 +28,15 @@ from napari_leafseg.cli.options import (
     MinSpan,
     ModelFile,
     OutDir,
+    Publish,
     ReferenceLabels,
     References,
     Reflected,
     Scale,
+    Scheduler,
     Start,
     UnitName,
+    WorkerCount,
 )
 from napari_leafseg.cli.parsing import (
     clock_from,
@@ -37,9 +47,13 @@ from napari_leafseg.cli.parsing import (
 )
 
 
+@with_option_groups
 def segment(
     images: Annotated[list[Path], typer.Argument(help="Image files, or folders of them.")],
     out: OutDir,
+    timing: TimeOptions,
+    samples: SheetOptions,
+    trays: TrayOptions,
     model: ModelFile = None,
     method: MethodName = "full",
     masks: Annotated[
@@ -62,35 +76,45 @@ def segment(
     reflected: Reflected = None,
     edge: Edge = 1,
     min_pixels: MinPixels = 5,
+    publish: Publish = False,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find the leaves in images, and write labels, tables and overlays."""
     centres = [point_from(text) for text in centre or ()]
-    from napari_leafseg.batch import segment_files
+    from napari_leafseg.batch import Stills, Workers, run_batch
     from napari_leafseg.io.models import load_model
+    from napari_leafseg.io.publishing.choices import Publication
     from napari_leafseg.leaves import Method
     from napari_leafseg.traits.temperatures import Measuring
 
-    with progress_bar("Segmenting") as progress:
-        report = segment_files(
-            images,
+    with batch_progress("Segmenting") as progress:
+        report = run_batch(
+            Stills(images, Method(method), masks, outlines, centres, timing.choices()),
             out,
             model=load_model(model) if model else None,
-            method=Method(method),
-            masks=masks,
-            outlines=outlines,
-            centres=centres,
             thermal=thermal_from(unit, scale, emissivity, distance, humidity, air, reflected),
             measuring=Measuring(edge, min_pixels),
+            sheet=samples.read(),
+            pots=trays.pots,
+            scale=trays.scale(),
+            publication=Publication() if publish else None,
+            workers=Workers(workers, scheduler),
             progress=progress,
         )
     conclude(report)
 
 
+@with_option_groups
 def track(
     frames: Annotated[
-        list[Path], typer.Argument(help="A folder of frames, one stack, or the frames' files.")
+        list[Path], typer.Argument(help="A folder of one or many series, stacks, or frames.")
     ],
     out: OutDir,
+    grouping: GroupingOptions,
+    timing: TimeOptions,
+    samples: SheetOptions,
+    trays: TrayOptions,
     model: ModelFile = None,
     init: Annotated[
         Path | None,
@@ -121,38 +145,52 @@ def track(
     logger: LoggerFile = None,
     logger_column: LoggerColumns = None,
     logger_time_format: LoggerTimeFormat = None,
+    publish: Publish = False,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
-    """Follow each leaf through a time-lapse, and write labels, tables and overlays."""
+    """Follow each leaf through time-lapses, and write labels, tables and overlays."""
     began, step = clock_from(start, interval)
+    from napari_leafseg.batch import TimeLapses, Workers, run_batch
+    from napari_leafseg.io.images import PROJECT_NAME
     from napari_leafseg.io.models import load_model
-    from napari_leafseg.io.sequences import open_sequence
+    from napari_leafseg.io.output_folder import outputs_in
+    from napari_leafseg.io.publishing.choices import Publication
     from napari_leafseg.leaves import TrackMethod
-    from napari_leafseg.series import track_files
     from napari_leafseg.traits.temperatures import Measuring
 
     thermal = thermal_from(unit, scale, emissivity, distance, humidity, air, reflected)
     regions = references_from(reference or [], reference_labels)
     log = logger_from(logger, logger_column or [], logger_time_format)
     measuring = Measuring(edge, min_pixels, min_span, regions, log)
-    others = [path for path in (init, reference_labels, logger) if path]
-    with (
-        open_sequence(frames, thermal, start=began, interval=step, exclude=others) as sequence,
-        progress_bar("Tracking") as progress,
-    ):
-        report = track_files(
-            sequence,
-            out,
-            model=load_model(model) if model else None,
-            method=TrackMethod(method),
-            init=init,
-            first=first,
-            last=last,
-            measuring=measuring,
+    sheet, millimetres, pool = samples.read(), trays.scale(), Workers(workers, scheduler)
+    others = [path for path in (init, reference_labels, logger, samples.sheet) if path]
+    with batch_progress("Reading times") as progress:
+        plan = grouping.plan(
+            frames,
+            timing.choices(began, step),
+            project=out / PROJECT_NAME,
+            sheet=sheet,
+            exclude=[*others, *outputs_in(out)],
             progress=progress,
         )
-    conclude(report, (len(sequence) if last is None else last + 1) - first)
+    with batch_progress("Tracking") as progress:
+        report = run_batch(
+            TimeLapses(plan, TrackMethod(method), init, first, last),
+            out,
+            model=load_model(model) if model else None,
+            thermal=thermal,
+            measuring=measuring,
+            pots=trays.pots,
+            scale=millimetres,
+            publication=Publication() if publish else None,
+            workers=pool,
+            progress=progress,
+        )
+    conclude(report)
 
 
+@with_option_groups
 def measure(
     images: Annotated[
         list[Path], typer.Argument(help="Image files or stacks, or folders of them.")
@@ -164,6 +202,8 @@ def measure(
         ),
     ],
     out: OutDir,
+    samples: SheetOptions,
+    trays: TrayOptions,
     start: Start = None,
     interval: Interval = None,
     unit: UnitName = None,
@@ -200,7 +240,10 @@ def measure(
             measuring=measuring,
             start=began,
             interval=step,
-            exclude=[path for path in (reference_labels, logger) if path],
+            exclude=[path for path in (reference_labels, logger, samples.sheet) if path],
+            sheet=samples.read(),
+            pots=trays.pots,
+            scale=trays.scale(),
             progress=progress,
         )
     conclude(report)

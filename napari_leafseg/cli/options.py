@@ -68,3 +68,15 @@ Start = Annotated[
 Interval = Annotated[
     str | None, typer.Option(metavar="TIME", help="The time between frames: 30s, 10min, 4h or 1d.")
 ]
+WorkerCount = Annotated[
+    int | None,
+    typer.Option("--workers", metavar="N", help="Processes to use. One for each core by default."),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers, and not local cores."),
+]
+Publish = Annotated[
+    bool,
+    typer.Option("--publish", help="Write the workbook, figures, movies and report of export too."),
+]

@@ -37,9 +37,8 @@ def demo(
     """Segment the sample images, track the thermal sample, and show them."""
     from platformdirs import user_data_path
 
-    from napari_leafseg.batch import segment_files
+    from napari_leafseg.batch import segment_files, track_files
     from napari_leafseg.io.samples import SAMPLES, open_sample_sequence, sample_image
-    from napari_leafseg.series import track_files
 
     show = out is None and _has_display()
     if show:
@@ -53,7 +52,7 @@ def demo(
         progress_bar("Tracking") as progress,
     ):
         report = track_files(sequence, out or default, progress=progress)
-    conclude(report, len(sequence))
+    conclude(report)
     if show:
         gui(report.project)
 

@@ -1,10 +1,10 @@
 """Entering images and time-lapses in a project, and knowing them again after a move or change."""
 
 import hashlib
-from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -13,57 +13,75 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io import schema
 from napari_leafseg.io.entries import Entry, State
 from napari_leafseg.io.files import array_hash, file_hash
+from napari_leafseg.io.lineup import Lineup, Slot, line_up
 from napari_leafseg.io.project import Project, stored_path
 from napari_leafseg.io.sequences import FrameSequence
-from napari_leafseg.leaves import Exclusion, Frame
+from napari_leafseg.leaves import Frame
 from napari_leafseg.merging import has_corrections
+from napari_leafseg.progress import Progress, silent
 
 
 def add_sequence(project: Project, sequence: FrameSequence) -> int:
-    """Return the id of a sequence's series, adding it or bringing its frames up to date.
+    """Like `add_sequences` for one, whose series keeps the name that it has."""
+    return add_sequences(project, [sequence], rename=False)[0]
 
-    Frames that the series has keep their leaves, also if their files moved; those whose content
-    changed become stale. The sequence's times and thermal settings replace the stored ones.
+
+def add_sequences(
+    project: Project,
+    sequences: Sequence[FrameSequence],
+    left_out: Iterable[Path] = (),
+    *,
+    rename: bool = True,
+    progress: Progress = silent,
+) -> list[int]:
+    """Return the id of each sequence's series, adding it or bringing its frames up to date.
+
+    Frames that a series has keep their leaves, also if their files moved; those whose content
+    changed become stale. The sequences' times and thermal settings replace the stored ones.
+    The files that are `left_out` leave whatever series has them.
     """
-    digests = dict.fromkeys((source.path for source in sequence.sources if source.path), "")
-    for path in digests:
+    digests = {source.path: "" for each in sequences for source in each.sources if source.path}
+    for index, path in enumerate(digests):
+        progress(index / len(digests))
         with suppress(LeafsegError):  # a missing file is a frame with no leaves
             digests[path] = project.hash_of(path)
     with project.transaction() as db:
         images: dict[Path, int] = {}
-        wanted = []
-        for index, source in enumerate(sequence.sources):
-            if source.path is None:
-                image = _array_row(project, np.asarray(sequence.array[index]), source.name)
-            elif not (image := images.get(source.path, 0)):
-                image = _file_row(project, source.path, source.name, digests[source.path])
-                images[source.path] = image
-            wanted.append((image, source.page))
-        series = _series_with(project, {image for image, _ in wanted}, sequence.name)
-        query = "SELECT image, page, id FROM frames WHERE series=?"
-        known = {(image, page): id_ for image, page, id_ in db.execute(query, (series,))}
-        _hand_on_exclusions(project, series, {known[key] for key in known.keys() - set(wanted)})
-        db.execute("UPDATE frames SET position=-id WHERE series=?", (series,))
-        for position, (key, source) in enumerate(zip(wanted, sequence.sources, strict=True)):
-            if frame_id := known.pop(key, None):
-                query = "UPDATE frames SET position=?, time=? WHERE id=?"
-                db.execute(query, (position, source.time, frame_id))
-            else:
-                db.execute(
-                    "INSERT INTO frames (series, position, time, image, page, height, width) "
-                    "VALUES (?,?,?,?,?,?,?)",
-                    (series, position, source.time, *key, *sequence.shape[:2]),
-                )
-        for frame_id in known.values():
-            _drop(project, frame_id)
-        project.update_series(series, thermal=sequence.thermal)
-        project.update_settings(**{f"warnings {series}": sequence.warnings})
-        return series
+        lineups = []
+        for sequence in sequences:
+            slots = []
+            for index, source in enumerate(sequence.sources):
+                if source.path is None:
+                    image = _array_row(project, np.asarray(sequence.array[index]), source.name)
+                elif not (image := images.get(source.path, 0)):
+                    image = _file_row(project, source.path, source.name, digests[source.path])
+                    images[source.path] = image
+                slots.append(Slot(image, source.page, source.time))
+            lineups.append(Lineup(sequence.name, slots, sequence.shape))
+        stored = (stored_path(path.resolve(), project.path.parent) for path in left_out)
+        query = "SELECT id FROM images WHERE path=?"
+        unwanted = {image for path in stored for (image,) in db.execute(query, (path,))}
+        ids = line_up(project, lineups, unwanted, rename)
+        for series, sequence in zip(ids, sequences, strict=True):
+            project.update_series(series, thermal=sequence.thermal)
+            project.update_settings(**{f"warnings {series}": sequence.warnings})
+        return ids
 
 
 def saved_warnings(project: Project, series_id: int) -> list[str]:
     """Return what was amiss with a sequence's clock or files when it was last entered."""
-    return project.settings().get(f"warnings {series_id}", [])
+    return project.setting(f"warnings {series_id}", [])
+
+
+def known_image(project: Project, path: Path, name: str, digest: str) -> Entry | None:
+    """Return the entry of the file at `path`, or of one with its content that has moved there."""
+    stored = stored_path(path.resolve(), project.path.parent)
+    known = project.entries_where("path = ?", stored) or [
+        entry
+        for entry in project.entries_where("hash = ?", digest)
+        if entry.path and (entry.name == name or not entry.path.exists())
+    ]
+    return min(known, key=lambda entry: (entry.position < 0, entry.name != name), default=None)
 
 
 def add_image(
@@ -74,24 +92,19 @@ def add_image(
     time: str | None = None,
     *,
     retime: bool = False,
+    digest: str = "",
 ) -> Entry:
     """Return the entry of an image file of `shape`, adding it as a new series if need be.
 
     A file that moved is recognised by its content. One whose content changed becomes stale.
-    A time that it has is kept, unless `retime`.
+    A time that it has is kept, unless `retime`. `digest` is its hash, if that is known.
     """
     path, size = Path(path).resolve(), (int(shape[0]), int(shape[1]))
-    stored, digest = stored_path(path, project.path.parent), file_hash(path)
+    stored, digest = stored_path(path, project.path.parent), digest or file_hash(path)
     name = name or path.name
     with project.transaction() as db:
-        known = project.entries_where("path = ?", stored) or [
-            entry
-            for entry in project.entries_where("hash = ?", digest)
-            if entry.path and (entry.name == name or not entry.path.exists())
-        ]
-        if not known:
+        if not (entry := known_image(project, path, name, digest)):
             return _add(project, _new_image(project, name, stored, digest, None), size, time)
-        entry = min(known, key=lambda entry: entry.name != name)
         if entry.shape != size:
             if has_corrections(project.read_frame(entry.id)):
                 raise LeafsegError(
@@ -103,11 +116,12 @@ def add_image(
                 project.mark_new(entry.id)
         if entry.hash != digest:
             _file_row(project, path, name, digest)
-        if time and (retime or not entry.time):
+        if time and time != entry.time and (retime or not entry.time):
             db.execute("UPDATE frames SET time=? WHERE id=?", (time, entry.id))
         if entry.path != path:
             name = _free_name(project, name, entry.name)
-            db.execute("UPDATE series SET name=? WHERE name=?", (name, entry.name))
+            query = "UPDATE series SET name=? WHERE id=? AND name=?"
+            db.execute(query, (name, entry.series_id, entry.name))
             db.execute("UPDATE images SET name=?, path=? WHERE name=?", (name, stored, entry.name))
         return project.entry(entry.id)
 
@@ -173,51 +187,12 @@ def _flag_change(project: Project, frame_id: int) -> None:
     project.mark_stale(frame_id)
 
 
-def _hand_on_exclusions(project: Project, series: int, leaving: set[int]) -> None:
-    """What a frame excluded onwards stays excluded when that frame leaves its sequence."""
-    exclusions, handed = project.exclusions(series), list[Exclusion]()
-    for entry in project.series_entries(series) if leaving and exclusions else ():
-        own = exclusions.get(entry.position, ())
-        if entry.id in leaving:
-            handed += [each for each in own if each.onwards]
-        elif handed:
-            project.write_exclusions(entry.id, [*handed, *own])
-            handed = []
-
-
 def _array_row(project: Project, image: np.ndarray, name: str) -> int:
     """The hash includes the name, because two frames of a sequence may be alike."""
     digest = hashlib.sha256(f"{name}{array_hash(image)}".encode()).hexdigest()
     with project.transaction() as db:
         row = db.execute("SELECT id FROM images WHERE hash=?", (digest,)).fetchone()
         return row[0] if row else _new_image(project, name, None, digest, schema.pack_image(image))
-
-
-def _series_with(project: Project, images: set[int], name: str) -> int:
-    """Return the sequence that has most of these images, or else a new one."""
-    with project.transaction() as db:
-        query = "SELECT series, image FROM frames JOIN series ON series=series.id WHERE is_sequence"
-        if owners := Counter(series for series, image in db.execute(query) if image in images):
-            return owners.most_common(1)[0][0]
-        taken = {row[0] for row in db.execute("SELECT name FROM series")}
-        names = chain([name], (f"{name} ({number})" for number in count(2)))
-        free = next(each for each in names if each not in taken)
-        query = "INSERT INTO series (name, is_sequence) VALUES (?, 1)"
-        return db.execute(query, (free,)).lastrowid or 0
-
-
-def _drop(project: Project, frame_id: int) -> None:
-    """Forget a frame that left its sequence, unless a person corrected it."""
-    with project.transaction() as db:
-        if has_corrections(project.read_frame(frame_id)):
-            project.mark_stale(frame_id)
-            return
-        db.execute("DELETE FROM leaves WHERE frame=?", (frame_id,))
-        db.execute("DELETE FROM plants WHERE frame=?", (frame_id,))
-        query = "DELETE FROM frames WHERE id=? RETURNING image"
-        ((image,),) = db.execute(query, (frame_id,)).fetchall()
-        query = "DELETE FROM images WHERE id=? AND NOT EXISTS (SELECT 1 FROM frames WHERE image=?)"
-        db.execute(query, (image, image))
 
 
 def _free_name(project: Project, name: str, own: str | None = None) -> str:

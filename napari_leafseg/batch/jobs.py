@@ -1,0 +1,73 @@
+"""What a batch of stills and a batch of time-lapses have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.entries import Entry
+from napari_leafseg.io.project import Project
+from napari_leafseg.io.report import Report
+from napari_leafseg.leaves import Frame
+from napari_leafseg.model import Model
+from napari_leafseg.progress import Progress
+from napari_leafseg.traits.temperatures import Measuring
+from napari_leafseg.workers.tasks import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Where a job's results go, and how. Only the calling thread writes; workers return results."""
+
+    project: Project
+    model: Model
+    model_key: str
+    measuring: Measuring | None
+    saving: Callable[[Entry], AbstractContextManager[object]]
+    on_frame: Callable[[Entry, Frame], None]
+    report: Report
+
+    def settle_measuring(self, series_id: int) -> None:
+        """Give a series this batch's settings. It keeps its references and logger if they lack."""
+        if self.measuring:
+            earlier = self.project.series(series_id).measuring
+            self.project.update_series(
+                series_id, measuring=self.measuring.or_comparisons_of(earlier)
+            )
+
+
+class Piece(NamedTuple):
+    task: Task
+    """It takes the model."""
+    images: int
+
+
+class Job(ABC):
+    """Its constructor finds the files and refuses mistakes, before anything is written."""
+
+    def __init__(self) -> None:
+        self.series_ids: list[int] = []
+        """The series that it has results for."""
+        self.failed: set[Path] = set()
+        """Files whose earlier results no longer hold."""
+        self.root: Path | None = None
+        """The folder whose time-lapses it covers, all of them."""
+
+    @abstractmethod
+    def enter(self, batch: Batch, progress: Progress) -> list[Piece]:
+        """Compare the files with the project, and return the work that is left."""
+
+    @abstractmethod
+    def take(self, index: int, result: Any) -> None:
+        """Save one result of a piece."""
+
+    @abstractmethod
+    def end(self, index: int, error: LeafsegError | None) -> None:
+        """Note that a piece has no more results."""
+
+    @abstractmethod
+    def conclude(self) -> None:
+        """Complete the report, once the series have their pots and scale."""
