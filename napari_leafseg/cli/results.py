@@ -1,4 +1,4 @@
-"""The commands that start from labelled leaves: `train`, `export` and `evaluate`."""
+"""The commands that start from labelled leaves: `train` and `evaluate`."""
 
 import json
 from pathlib import Path
@@ -6,10 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from napari_leafseg.cli.console import counted, progress_bar, say
-from napari_leafseg.cli.options import (
-    OutDir,
-)
+from napari_leafseg.cli.console import progress_bar, say
+from napari_leafseg.words import counted
 
 
 def train(
@@ -56,29 +54,6 @@ def train(
         )
     save_model(trained, out)
     say(f"Learned from {counted(len(annotations), 'image', 'images')}. The model is {out}")
-
-
-def export(
-    project: Annotated[Path, typer.Argument(help="A .leafseg file, or an output folder.")],
-    out: OutDir,
-    images: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Look here for images that are missing.")
-    ] = None,
-) -> None:
-    """Write the labels, tables and overlays of a project, with its corrections."""
-    from napari_leafseg.io.exports import export_project
-    from napari_leafseg.io.images import PROJECT_NAME
-    from napari_leafseg.io.project import Project
-    from napari_leafseg.io.relocating import relocate
-
-    path = project / PROJECT_NAME if project.is_dir() else project
-    if images:
-        with Project(path) as opened, progress_bar("Searching") as progress:
-            say(str(relocate(opened, images, progress)))
-    with Project(path, read_only=True) as opened, progress_bar("Exporting") as progress:
-        problems = export_project(opened, out, progress)
-    say(*(f"Error: {problem}" for problem in problems), f"The results are in {out}")
-    raise typer.Exit(bool(problems))
 
 
 def evaluate(
