@@ -157,8 +157,7 @@ class GroupingOptions:
             plan = plan.drop(x for text in self.leave_out or () for x in plan.images_named(text))
         with _blamed_on("--rename"):
             for old, new in _pairs(self.rename, "OLD=NEW"):
-                if plan.choices.renamed.get(old) != new or old in plan.names:
-                    plan = plan.rename(old, new)
+                plan = plan.rename(old, new)
         with _blamed_on("--move"):
             for text, series in _pairs(self.move, "IMAGE=SERIES"):
                 plan = plan.move(plan.images_named(text), series)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from napari_leafseg.cli.console import counted, progress_bar, say
+from napari_leafseg.cli.console import progress_bar, say
 from napari_leafseg.cli.experiment import (
     GroupingOptions,
     SheetOptions,
@@ -15,6 +15,7 @@ from napari_leafseg.cli.experiment import (
 )
 from napari_leafseg.cli.options import Interval, Start
 from napari_leafseg.cli.parsing import clock_from
+from napari_leafseg.words import counted
 
 if TYPE_CHECKING:
     from napari_leafseg.io.plans import Plan

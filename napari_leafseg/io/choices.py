@@ -9,6 +9,9 @@ from typing import Any, Literal
 Clock = Literal["exif", "name"]
 DateOrder = Literal["ymd", "dmy", "mdy", "none"]
 
+PLAN_KEY = "grouping"
+"""Where the settings of a project keep them."""
+
 _FIXES = "moved", "renamed", "timed"
 
 
@@ -27,7 +30,7 @@ class Choices:
 
     by: By = By.AUTO
     parts: tuple[int, ...] = ()
-    """The parts of a name, from 1, that name its series. Without any, all but times and counters."""
+    """The parts of a name, from 1, that name its series. Or else all but times and counters."""
     order: tuple[str, ...] = ()
     """The series, in the order in which each round shows them."""
     times: Clock | None = None

@@ -6,7 +6,7 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
-from napari_leafseg.io.choices import By, Choices
+from napari_leafseg.io.choices import PLAN_KEY, By, Choices
 from napari_leafseg.io.images import ImageFile
 from napari_leafseg.io.plans import Plan
 from napari_leafseg.io.project import Project, stored_path
@@ -17,7 +17,6 @@ from napari_leafseg.io.timelines import UNSET_BEFORE, timeline
 from napari_leafseg.io.times import as_text, read_header
 from napari_leafseg.progress import Progress, silent
 
-_KEY = "grouping"
 _MARKS = 12
 
 
@@ -59,8 +58,8 @@ def save_plan(project: Project, plan: Plan) -> None:
         "choices": choices.packed(),
     }
     with project.transaction():
-        others = [x for x in project.setting(_KEY, []) if not _is_for(project, x, plan.survey)]
-        project.update_settings(**{_KEY: [*others, own]})
+        others = [x for x in project.setting(PLAN_KEY, []) if not _is_for(project, x, plan.survey)]
+        project.update_settings(**{PLAN_KEY: [*others, own]})
 
 
 def still_times(
@@ -79,7 +78,7 @@ def still_times(
 
 
 def _saved(project: Project, found: Survey) -> Choices:
-    for each in project.setting(_KEY, []):
+    for each in project.setting(PLAN_KEY, []):
         if _is_for(project, each, found):
             return Choices.unpacked(each["choices"])
     return Choices()

@@ -1,5 +1,6 @@
 """The rules that give each image a series, and the choice among them where it is safe."""
 
+import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import By, Choices
 from napari_leafseg.io.name_labels import Label, by_folder, by_name, by_parts, spelled_alike
-from napari_leafseg.io.name_parts import HOLDERS, STEPS, name_key, parts_of
+from napari_leafseg.io.name_parts import HOLDERS, name_key, parts_of
 from napari_leafseg.io.questions import Answer, Question, some_of
 from napari_leafseg.io.rounds import (
     Shot,
@@ -118,24 +119,24 @@ def _doubt(by: By, series: list[list[Shot]], labels: list[Label], choices: Choic
         return f"Images such as {mixed[0][0].name} were taken several at a time, with long pauses."
     if len(series) < 2:
         return ""
+    shots = [shot for own in series for shot in own]
+    stepped = all(shot.time or any(x.is_step for x in parts_of(shot.name)) for shot in shots)
     if by is By.FOLDER:
         spans = sorted((min(t), max(t)) for own in series if (t := [x.time for x in own if x.time]))
         apart = all(late[0] - early[1] > _SESSION for early, late in pairwise(spans))
         brief = all(last - first < _SESSION for first, last in spans)
-        named = all(_names_holder(label.folder) for label in labels)
-        if len(spans) == len(series) and apart and brief and not named:
+        if all(_names_holder(label.folder) for label in labels):
+            return ""
+        if len(spans) == len(series) and apart and brief:
             return "Each subfolder holds one short session, so it may be a day and not a series."
+        if not stepped and all(re.fullmatch(r"[a-z]?\d+", x.folder, re.IGNORECASE) for x in labels):
+            return "The subfolders' numbers may count series or days."
         return ""
     if any(label.vague for label in labels):
         return "A number in the names may count the series, or the images of one."
-    shots = [shot for own in series for shot in own]
     if sum(len(own) == 1 for own in series) > len(series) / 2:
         first_day = len(rounds_of(shots)) == 1 and all(_names_holder(x.own) for x in labels)
         return "" if first_day else "Few of the names come twice."
-    stepped = all(
-        shot.time or any(x.word in STEPS and x.number for x in parts_of(shot.name))
-        for shot in shots
-    )
     if not stepped and not all(_names_holder(str(label)) for label in labels):
         return "The names do not say which part is the series and which the time."
     return ""
@@ -153,7 +154,9 @@ def _rule_question(
         ("By subfolder", "--group-by folder", {"by": By.FOLDER}, by_folder(shots, undated)),
         ("By name", "--group-by name", {"by": By.NAME, "parts": ()}, _texts(labels)),
     ]
-    for number in range(1, len(parts_of(undated[0])) + 1):
+    for number, part in enumerate(parts_of(undated[0]), 1):
+        if part.is_step:
+            continue
         changes = {"by": By.NAME, "parts": (number,)}
         texts = by_parts(undated, [number])
         offers.append((f"By part {number} of the name", f"--name-part {number}", changes, texts))
@@ -161,7 +164,7 @@ def _rule_question(
     for title, option, changes, texts in offers:
         numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
         split = tuple(numbers[text] for text in texts)
-        useful = 1 < len(numbers) and (len(numbers) < len(shots) or title == "By name")
+        useful = len(numbers) > 1 and (len(numbers) < len(shots) or title == "By name")
         if useful and None not in numbers and split not in seen:
             seen.add(split)
             names = [text or "the rest" for text in numbers]

@@ -5,11 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from napari_leafseg.io.name_parts import HOLDERS, STEPS, Part, joined, name_key, parts_of
+from napari_leafseg.io.name_parts import HOLDERS, Part, joined, name_key, parts_of
 from napari_leafseg.io.rounds import Shot
 
 _CARD_FOLDER = re.compile(r"DCIM|[1-9]\d\d[A-Z_][A-Z0-9_]{4}")
-_CAMERA_WORDS = frozenset("img image dsc dscf dscn pic photo ir flir mg gopr".split())
+_CAMERA_WORDS = frozenset(
+    {"img", "image", "dsc", "dscf", "dscn", "pic", "photo", "ir", "flir", "mg", "gopr"}
+)
+_NO_WORD = _CAMERA_WORDS | {""}
 
 
 class Label(NamedTuple):
@@ -64,13 +67,25 @@ def by_name(shots: Sequence[Shot], undated: Sequence[str]) -> list[Label]:
         if len(set(seen)) > 0.9 * len(seen)
         and (kind[0] in _CAMERA_WORDS or len(seen) > len({group for group, _ in seen}))
     }
-    varying = {kind for kind, seen in numbers.items() if len({number for _, number in seen}) > 1}
+    # Only among names with the same words can a number count: not in Col-0 and phyB-9.
+    values = defaultdict(set)
+    for own in kinds:
+        for kind, part in own.items():
+            values[tuple(own), kind].add(name_key(part.number))
+    # A1, A2, B1 and B2 are not one series with running numbers.
+    sizes = Counter(folders)
+    uses = Counter(
+        (folder, kind) for folder, own in zip(folders, kinds, strict=True) for kind in own
+    )
     labels = []
     for folder, stem, own in zip(folders, stems, kinds, strict=True):
         kept = {kind: part for kind, part in own.items() if kind not in running}
-        vague = any(kind in varying and kind[0] in {"", *_CAMERA_WORDS} for kind in kept)
+        vague = any(kind[0] in _NO_WORD and len(values[tuple(own), kind]) > 1 for kind in kept)
         parts = [x for x in kept.values() if x.number or x.word not in _CAMERA_WORDS]
-        labels.append(Label(folder, joined(stem, parts), vague))
+        for kind, (word, number, (start, stop)) in own.items():
+            if kind in running and word not in _NO_WORD and uses[folder, kind] < sizes[folder]:
+                parts, vague = [*parts, Part(word, "", (start, stop - len(number)))], True
+        labels.append(Label(folder, joined(stem, sorted(parts, key=lambda x: x.span)), vague))
     return labels
 
 
@@ -85,7 +100,7 @@ def spelled_alike(labels: Sequence[str | None]) -> list[str | None]:
 def _timeless(name: str) -> list[Part]:
     if _CARD_FOLDER.fullmatch(name):
         return []
-    return [part for part in parts_of(name) if not (part.word in STEPS and part.number)]
+    return [part for part in parts_of(name) if not part.is_step]
 
 
 def _by_kind(stem: str) -> dict[tuple[str, int], Part]:

@@ -4,18 +4,18 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-HOLDERS = frozenset(
-    "series tray flat plate pot plant rosette box rack position pos camera cam".split()
-)
+TRAYS = frozenset({"series", "tray", "flat", "plate"})
+HOLDERS = TRAYS | {"pot", "plant", "rosette", "box", "rack", "position", "pos", "camera", "cam"}
 """A number after one of these tells series apart."""
 
-DAYS = frozenset("day days das dag dap dat dpi dpg tag jour dia".split())
+DAYS = frozenset({"day", "days", "das", "dag", "dap", "dat", "dpi", "dpg", "tag", "jour", "dia"})
 """A number after one of these counts days."""
 
-STEPS = DAYS | frozenset("week wk hour frame time timepoint tp round".split())
+STEPS = DAYS | {"week", "wk", "hour", "frame", "time", "timepoint", "tp", "round"}
 """A number after one of these tells the frames of a series apart."""
 
 _KNOWN = "|".join(sorted(HOLDERS | STEPS, key=len, reverse=True))
@@ -33,17 +33,22 @@ class Part(NamedTuple):
     number: str
     span: tuple[int, int]
 
+    @property
+    def is_step(self) -> bool:
+        return self.word in STEPS and bool(self.number)
 
-def parts_of(name: str) -> list[Part]:
+
+@lru_cache(2**16)  # each fix of a plan looks at every name again
+def parts_of(name: str) -> tuple[Part, ...]:
     """`Tray_3 day12-top` has the parts `Tray_3`, `day12` and `top`."""
-    return [
+    return tuple(
         Part(
             (x["known"] or x["unit"] or x["word"] or "").casefold(),
             x["count"] or x["before"] or x["number"] or x["bare"] or "",
             x.span(),
         )
         for x in _PART.finditer(name)
-    ]
+    )
 
 
 def joined(name: str, parts: list[Part]) -> str:
@@ -59,11 +64,17 @@ def day_in(name: str) -> int | None:
     return int(days[-1]) if days and len(days[-1]) < 5 else None
 
 
+@lru_cache(2**16)
 def name_key(name: str) -> tuple[str, ...]:
     """What `Tray 1`, `tray_01` and `TRAY1` have in common."""
     plain = unicodedata.normalize("NFKC", name).casefold()
     pieces = re.findall(r"\d+|[^\d\s_\-./\\,:#()–—]+", plain)
     return tuple(x.lstrip("0") or "0" if x.isdecimal() else x for x in pieces)
+
+
+def name_pattern(name: str) -> str:
+    """What the frames of one camera have in common."""
+    return re.sub(r"\d+", "#", name.casefold())
 
 
 class ImageFinder:

@@ -123,9 +123,20 @@ class Plan:
     @property
     def warnings(self) -> tuple[str, ...]:
         """About the whole plan. Each series has its own too."""
-        return tuple(
-            left_out_warnings((x.shot.name, x.why) for x in self.left_out if x.why != DROPPED)
+        warnings = left_out_warnings(
+            (x.shot.name, x.why) for x in self.left_out if x.why != DROPPED
         )
+        if self._day_numbers and not self.choices.start:
+            warnings.append(
+                "The names count days, but have no dates, so the tables have no times. "
+                f"Give the date of day {min(self._day_numbers)} as the start."
+            )
+        if self._interval and len({len(x.shots) for x in self.series if not x.is_stack}) > 1:
+            warnings.append(
+                "The series differ in length, but the interval is counted once for each image. "
+                "If one was skipped, the later times of its series are too early."
+            )
+        return tuple(warnings)
 
     @property
     def name_parts(self) -> tuple[str, ...]:
@@ -146,7 +157,7 @@ class Plan:
         return dict(cells)
 
     def images_named(self, text: str) -> list[str]:
-        """Return the image whose path ends in `text`, or those from FIRST..LAST as they were taken."""
+        """Return the image whose path ends in `text`, or all that were taken from FIRST..LAST."""
         files = [file.name for file in (*self.survey.files, *self.survey.stacks)]
         finder = ImageFinder(files)
         if len(found := finder.named(text)) == 1:
@@ -200,6 +211,8 @@ class Plan:
         """Images that the rule gives to the series later get the new name too."""
         new, names = _checked(new), self.names
         if old not in names:
+            if (old, new) in ((x or self.root.name, to) for x, to in self.choices.renamed.items()):
+                return self  # the same command, run again
             raise LeafsegError(f"There is no series {old}. There are: {', '.join(names)}.")
         if new != old and new in names:
             raise LeafsegError(f"There is a series {new} already. Move the images there instead.")
@@ -232,15 +245,27 @@ class Plan:
         return self.choices.renamed.get(label) or label or self.root.name
 
     @cached_property
+    def _day_numbers(self) -> list[int]:
+        """Of each file, if all names count days and nothing else tells a time."""
+        if any(time and time >= UNSET_BEFORE for time in self.survey.timeline(self.choices).times):
+            return []
+        days = [day for file in self.survey.files if (day := day_in(file.name)) is not None]
+        return days if len(days) == len(self.survey.files) else []
+
+    @property
+    def _interval(self) -> timedelta | None:
+        """Days that the names count stay right when one was skipped, unlike an interval."""
+        daily = self.choices.interval == timedelta(1) and self.choices.start
+        return None if daily and len(set(self._day_numbers)) > 1 else self.choices.interval
+
+    @cached_property
     def _times(self) -> list[datetime | None]:
         """Of each file, with those of clocks that were not set."""
         files, choices = self.survey.files, self.choices
         times = self.survey.timeline(choices).times
-        if choices.start and not any(time and time >= UNSET_BEFORE for time in times):
-            days = [day for file in files if (day := day_in(file.name)) is not None]
-            if len(days) == len(files):
-                first = min(days, default=0)
-                times = [choices.start + timedelta(days=day - first) for day in days]
+        if choices.start and (days := self._day_numbers):
+            first = min(days)
+            times = [choices.start + timedelta(days=day - first) for day in days]
         return [choices.timed.get(x.name, time) for x, time in zip(files, times, strict=True)]
 
     @cached_property
@@ -279,10 +304,10 @@ class Plan:
         own = [own[i] for i in stated]
         start = choices.start
         first = min((time for i in own if (time := shots[i].time)), default=None)
-        if start and first and earliest and not choices.interval:
+        if start and first and earliest and not self._interval:
             start += first - earliest  # one clock took them all
         names = [shots[i].name for i in own]
-        order, warnings = schedule(names, [times[i] for i in own], start, choices.interval)
+        order, warnings = schedule(names, [times[i] for i in own], start, self._interval)
         timed = (shots[own[i]]._replace(time=choices.timed.get(names[i], t)) for i, t in order)
         return PlannedSeries(name, tuple(timed), tuple(warnings))
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import warnings
 from datetime import datetime, time
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING
 from zipfile import ZipFile
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.rasters import plain_errors
 from napari_leafseg.io.cells import Line
+from napari_leafseg.io.rasters import plain_errors
 
 if TYPE_CHECKING:
     from openpyxl.worksheet._read_only import ReadOnlyWorksheet
@@ -55,13 +56,17 @@ def _add(path: Path, lines: list[Line], number: int, cells: list[str]) -> None:
 
 
 def _separated(path: Path) -> dict[str, list[Line]]:
+    data = path.read_bytes()
     try:
-        text = path.read_text("utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise LeafsegError(f"{path} is not UTF-8 text. Save it as CSV UTF-8 or .xlsx.") from None
     tables: dict[str, list[Line]] = {}
+    broken = 0
     for mark in [mark for mark in ",;\t|" if mark in text] or [","]:
-        reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            io.StringIO(text, None), delimiter=mark, skipinitialspace=True, strict=True
+        )
         lines: list[Line] = []
         try:
             for cells in reader:
@@ -69,7 +74,7 @@ def _separated(path: Path) -> dict[str, list[Line]]:
             tables[mark] = lines
         except csv.Error:  # as it must where another separator follows a quoted cell
             broken = lines[-1][0] + 1 if lines else 1
-    if not tables:
+    if broken and not any(sum(len(x) > 1 for _, x in lines) > 1 for lines in tables.values()):
         raise LeafsegError(f"{path}, line {broken}: a quotation mark is out of place.")
     return tables
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from napari_leafseg.io.images import SUFFIXES
 from napari_leafseg.io.layouts import read_layout
 from napari_leafseg.io.name_labels import spelled_alike
-from napari_leafseg.io.name_parts import ImageFinder, name_key, parts_of
+from napari_leafseg.io.name_parts import TRAYS, ImageFinder, name_key, parts_of
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.questions import some_of
 from napari_leafseg.io.sheets import Sheet, SheetRow, load_sheet
@@ -19,7 +19,6 @@ Place = tuple[str, str | None]
 """A series, and a pot's name. None stands for all of a series that has no grid."""
 
 _GROUPS = "genotype", "treatment"
-_TRAY_WORDS = frozenset({"series", "tray", "flat", "plate"})
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,8 @@ def join_project(project: Project) -> Join:
     with project.transaction() as db:
         if not (sheet := load_sheet(project)):
             return Join()
-        query = "SELECT id, name FROM series WHERE id IN (SELECT series FROM frames WHERE position >= 0)"
+        used = "SELECT series FROM frames WHERE position >= 0"
+        query = f"SELECT id, name FROM series WHERE id IN ({used})"
         grids = {name: read_layout(project, key).grid for key, name in db.execute(query).fetchall()}
     return join_sheet(sheet, {name: x.names if x else () for name, x in grids.items()})
 
@@ -118,6 +118,8 @@ class _Finder:
         if not self._by_series and not any(self._pots.values()):  # each pot is photographed alone
             series, fault = self._series(row.pot, ("pot",))
             return [(name, None) for name in series], fault
+        if row.series and row.pot and (alone := self._pot_alone(row)):
+            return [(name, None) for name in alone], ""
         if row.image and len(stills := self._images.named(row.image)) == 1:
             series, fault = stills, ""
         elif row.series:
@@ -135,6 +137,15 @@ class _Finder:
             fault = fault or missed
         return places, fault
 
+    def _pot_alone(self, row: SheetRow) -> list[str]:
+        """Return the series that shows just this pot, such as tray1_A2."""
+        tray = f"{' '.join(self._holder)} {row.series}" if row.series.isdecimal() else row.series
+        key = name_key(f"{tray} {row.pot}")
+        found = self._exact.get(key) or self._loose.get(key, [])
+        if len({name_key(self._core[name]) for name in found}) > 1:
+            return []
+        return [name for name in found if not self._pots[name]]
+
     def _series(self, text: str, holder: tuple[str, ...]) -> tuple[list[str], str]:
         if text in self._pots:
             return [text], ""
@@ -142,13 +153,13 @@ class _Finder:
         found = self._exact.get(key) or self._images.named(text)
         if not found and key:
             if len(key) == 1 and key[0].isdecimal():  # 3 is tray 3, but neither day 3 nor IMG_3
-                words = _TRAY_WORDS | {"plant"} if holder == ("series",) else {"".join(holder)}
+                words = TRAYS | {"plant"} if holder == ("series",) else {"".join(holder)}
                 near = [
                     name for word in sorted(words) for name in self._loose.get((word, *key), ())
                 ]
             else:
                 near = self._loose.get(key, [])
-                if len(key) == 2 and key[0] in _TRAY_WORDS and key[1].isdecimal():
+                if len(key) == 2 and key[0] in TRAYS and key[1].isdecimal():
                     near = [*near, *self._exact.get(key[1:], ())]
             # A series that the sheet names in full is not meant by a part of its name.
             found = [name for name in dict.fromkeys(near) if name_key(name) not in self._named]

@@ -1,32 +1,20 @@
 """The sample sheet: what was grown in each pot of each series."""
 
 import re
-import shlex
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import DateOrder
-from napari_leafseg.io.cells import Line
-from napari_leafseg.io.questions import Answer, Question, Unanswered
-from napari_leafseg.io.sheet_files import MAX_COLUMNS, is_workbook, read_tables
+from napari_leafseg.io.sheet_files import MAX_COLUMNS, is_workbook
+from napari_leafseg.io.sheet_headers import KEYS, find_table, without_filler
 from napari_leafseg.io.sheet_values import tidied
 
 if TYPE_CHECKING:
     from napari_leafseg.io.project import Project
 
 SHEET_KEY = "sheet"
-
-_HEADINGS = {  # the first that a sheet has is taken
-    "series": ("series", "tray", "flat", "plate", "folder"),
-    "pot": ("pot", "position", "pos", "well", "cell"),
-    "image": ("image", "file", "filename", "photo", "picture", "path"),
-}
-_FILLER = re.compile(r"_?(id|name|no|nr|num|number|label|position|file)$")
-_USUAL = {"genotypes": "genotype", "treatments": "treatment"}
-_TITLE_ROWS = 50
 
 
 class SheetRow(NamedTuple):
@@ -63,13 +51,6 @@ class Sheet:
         return cls(packed["name"], columns, rows, notes, packed["holder"])
 
 
-class _Table(NamedTuple):
-    headings: list[str]
-    keys: dict[str, int]
-    """The index of the column for each of series, pot and image that has one."""
-    lines: list[Line]
-
-
 def read_sheet(
     path: Path,
     *,
@@ -82,8 +63,8 @@ def read_sheet(
 
     If it raises `Unanswered`, call it again with an answer's `changes` too.
     """
-    given = {k: _plain(v) for k, v in (("series", series_column), ("pot", pot_column)) if v}
-    headings, keys, lines = _chosen(path, read_tables(path), given, tab)
+    named = {"series": series_column, "pot": pot_column}
+    headings, keys, lines = find_table(path, {k: v for k, v in named.items() if v}, tab)
     if max(len(cells) for _, cells in lines) > MAX_COLUMNS or len(headings) > MAX_COLUMNS:
         raise LeafsegError(f"{path} has over {MAX_COLUMNS} columns, too many for a sample sheet.")
     for line, cells in lines:
@@ -101,11 +82,11 @@ def read_sheet(
             notes += own
     rows = []
     for at, ((line, _), cells) in enumerate(zip(lines, table, strict=True)):
-        series, pot, image = (_key(cells[keys[k]]) if k in keys else "" for k in _HEADINGS)
+        series, pot, image = (_key(cells[keys[k]]) if k in keys else "" for k in KEYS)
         if "pot" not in keys and {"row", "column"} <= columns.keys():
             pot = _pot_at(columns["row"][at], columns["column"][at])
         rows.append(SheetRow(line, series, pot, image, tuple(x[at] for x in columns.values())))
-    holder = _FILLER.sub("", headings[keys["series"]]) if "series" in keys else "series"
+    holder = without_filler(headings[keys["series"]]) if "series" in keys else "series"
     return Sheet(path.name, tuple(columns), tuple(rows), tuple(notes), holder)
 
 
@@ -116,67 +97,6 @@ def save_sheet(project: "Project", sheet: Sheet | None) -> None:
 def load_sheet(project: "Project") -> Sheet | None:
     packed = project.setting(SHEET_KEY)
     return Sheet.unpacked(packed) if packed else None
-
-
-def _chosen(
-    path: Path, cuts: dict[str, list[Line]], given: dict[str, str], tab: str | None
-) -> _Table:
-    if tab is not None:
-        if not is_workbook(path) or not (same := [x for x in cuts if _plain(x) == _plain(tab)]):
-            raise LeafsegError(f"{path} has no tab {tab}.")
-        cuts = {name: cuts[name] for name in ([tab] if tab in cuts else same)}
-    tables = {name: table for name, lines in cuts.items() if (table := _table(lines, given))}
-    if not tables:
-        wanted = " and ".join(given.values()) or "series (or tray), pot or image"
-        raise LeafsegError(
-            f"{path} needs a row of headings with {wanted}, and rows below it. "
-            "Other headings can be named with --sheet-series and --sheet-pot."
-        )
-    if len(tables) > 1 and is_workbook(path):
-        answers = (Answer(x, f"--sheet-tab {shlex.quote(x)}", {"tab": x}) for x in tables)
-        text = f"Which tab of {path.name} is the sample sheet?"
-        raise Unanswered([Question("tab", text, tuple(answers))])
-    return max(tables.values(), key=lambda table: (len(table.keys), len(table.headings)))
-
-
-def _table(lines: list[Line], given: dict[str, str]) -> _Table | None:
-    """The header is the row that names most keys, and is the widest of those."""
-    best, top = None, (0, 0)
-    for at, (_, cells) in enumerate(lines[:_TITLE_ROWS]):
-        headings = [_plain(cell) for cell in cells[: MAX_COLUMNS + 1]]
-        keys = _keys(headings, given)
-        score = len(keys), sum(map(bool, headings))
-        if keys and given.keys() <= keys.keys() and score[1] > 1 and score > top:
-            rows = [x for x in lines[at + 1 :] if not _repeats(x[1], cells)]
-            best, top = _Table(headings, keys, rows), score
-    return best if best and best.lines else None
-
-
-def _repeats(cells: list[str], header: list[str]) -> bool:
-    return [cell.casefold() for cell in cells] == [cell.casefold() for cell in header]
-
-
-def _keys(headings: list[str], given: dict[str, str]) -> dict[str, int]:
-    keys = {role: headings.index(name) for role, name in given.items() if name in headings}
-    short = [_FILLER.sub("", heading) or heading for heading in headings]
-
-    def take(role: str, words: tuple[str, ...]) -> None:
-        found = [i for word in words for i, own in enumerate(short) if own == word]
-        if role not in given and (free := [i for i in found if i not in keys.values()]):
-            keys.setdefault(role, free[0])
-
-    for role, words in _HEADINGS.items():
-        take(role, words)
-    # Plants are the series if each is photographed alone, and else they may be named like pots.
-    if "pot" not in keys and not {"row", "column"} <= {*headings}:
-        take("pot" if "series" in keys else "series", ("plant",))
-    return keys
-
-
-def _plain(heading: str) -> str:
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", heading).lower())
-    plain = "_".join(words)
-    return _USUAL.get(plain, "column" if plain == "col" else plain)
 
 
 def _key(cell: str) -> str:

@@ -20,9 +20,10 @@ from napari_leafseg.io.images import (
     read_image,
 )
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
+from napari_leafseg.io.name_parts import name_pattern
 from napari_leafseg.io.stacks import is_stack
 from napari_leafseg.io.timelines import Timeline, timeline
-from napari_leafseg.io.times import Header, name_pattern, read_header
+from napari_leafseg.io.times import Header, read_header
 from napari_leafseg.progress import Progress, silent
 
 _TIFF_SUFFIXES = ".tif", ".tiff"

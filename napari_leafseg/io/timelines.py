@@ -91,7 +91,7 @@ def _dates(
         return confirmed[0], ()
     if short and all(camera):
         return none, ()
-    return next(iter(possible.values())), (order_question(texts, possible, "", or_none=short),)
+    return next(iter(possible.values())), (order_question(texts, possible, or_none=short),)
 
 
 def _taken(texts: list[str], reading: Reading) -> list[Written | None]:

@@ -12,9 +12,10 @@ from PIL import ExifTags
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.flir import thermogram_of
-from napari_leafseg.io.name_parts import day_in
+from napari_leafseg.io.name_parts import day_in, name_pattern
 from napari_leafseg.io.rasters import open_picture
 from napari_leafseg.io.timelines import UNSET_BEFORE, timeline
+from napari_leafseg.io.written_dates import yearless_days
 
 
 class Header(NamedTuple):
@@ -59,7 +60,9 @@ def in_stated_order(
     if trusted and all(times):
         return sorted(indices, key=lambda i: times[i] or UNSET_BEFORE)
     days = [day_in(name) for name in names]
-    return list(indices) if None in days else sorted(indices, key=lambda i: days[i] or 0)
+    if None not in days:
+        return sorted(indices, key=lambda i: days[i] or 0)
+    return sorted(indices, key=yearless_days(names).__getitem__)
 
 
 def schedule(
@@ -97,10 +100,17 @@ def schedule(
     ]
     if known and (untimed := [name for name, t in zip(names, captured, strict=True) if not t]):
         warnings.append(f"{untimed[0]} has no time, so it is placed by its name.")
+    if not known and _may_be_day_and_month(names):
+        warnings.append(
+            f"If {names[0]} names a day and a month, the frames are in the wrong order. "
+            "Put the year into the names."
+        )
     if twins := [(a, b) for (one, a), (other, b) in pairwise(known) if one == other]:
         a, b = twins[0]
         warnings.append(f"{a} and {b} have the same time. Give a start and an interval.")
-    if counted := [name for time, name in known[:2] if re.search(f"{time:%d}\\D+000[12]\\.", name)]:
+    if counted := [
+        name for time, name in known[:2] if re.search(f"{time:%d}[-_ ]+000[12]\\.", name)
+    ]:
         warnings.append(
             f"The last number in {counted[0]} is read as a time of day. "
             "If it counts the frames, give a start and an interval."
@@ -113,9 +123,10 @@ def schedule(
     return [(i, time + shift if (time := captured[i]) else None) for i in order], warnings
 
 
-def name_pattern(name: str) -> str:
-    """What the frames of one camera have in common."""
-    return re.sub(r"\d+", "#", name.casefold())
+def _may_be_day_and_month(names: Sequence[str]) -> bool:
+    found = [re.search(r"(?<![^\W_])([0-3]\d)[-_.](0\d|1[0-2])(?![-_.]?\d)", x) for x in names]
+    days, months = ({int(x[group]) for x in found if x} for group in (1, 2))
+    return all(found) and len(months) > 1 and max(days) > 27
 
 
 def _gaps(names: Sequence[str]) -> list[str]:

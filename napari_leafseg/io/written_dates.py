@@ -11,8 +11,10 @@ from napari_leafseg.io.questions import Answer, Question
 ORDERS: dict[DateOrder, str] = {"ymd": "Year first", "dmy": "Day first", "mdy": "Month first"}
 
 _MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_YEAR = 12 * 31
 _SHORT_YEARS = range(10, 50)
 _FIELDS = {
     "Y": r"(?P<year>20\d\d)",
@@ -25,6 +27,7 @@ _FIELDS = {
     "b": rf"(?<![a-z])(?P<month>{'|'.join(f'{x[:3]}(?:{x[3:]})?' for x in _MONTHS)}|sept)(?![a-z])",
     "-": r"(?P<mark>[-_./ ])",
     "=": r"(?P=mark)",
+    "c": r"[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]",
     "~": r"[-_./, ]{0,2}",
     "+": r"[-_./, ]{1,2}",
 }
@@ -46,7 +49,7 @@ def _patterns(forms: str) -> list[re.Pattern[str]]:
     ]
 
 
-_PLAIN = "Y-m=d YMD Y~b~d o~b~Y b~o+Y"
+_PLAIN = "Y-m=d YMD Yc Y~b~d o~b~Y b~o+Y"
 _FULL = {
     "ymd": _patterns(_PLAIN),
     "dmy": _patterns(f"d-m=Y DMY {_PLAIN}"),
@@ -57,6 +60,7 @@ _SHORT = {
     "dmy": _patterns("d-m=y DMy o~b~y"),
     "mdy": _patterns("m-d=y MDy b~o+y"),
 }
+_YEARLESS = _patterns("b~o o~b")
 
 
 class Written(NamedTuple):
@@ -114,8 +118,25 @@ def reading_in(order: DateOrder, texts: Sequence[str], *, short: bool = False) -
     return _reading(texts, order, short)
 
 
+def yearless_days(texts: Sequence[str]) -> list[int]:
+    """Return numbers that put May30 before Jun01, and Dec30 before Jan02. Zeros for other texts."""
+    options = [[0] * len(texts)]
+    for pattern in _YEARLESS:
+        found = [match for text in texts if (match := pattern.search(text))]
+        if found and len(found) == len(texts):
+            days = [31 * _month(match["month"]) + int(match["day"]) for match in found]
+            first = max(set(days), key=lambda day: min((day - x - 1) % _YEAR for x in set(days)))
+            options.append([(day - first) % _YEAR for day in days])
+    return max(options, key=lambda days: len(set(days)))
+
+
 def order_question(
-    texts: Sequence[str], possible: dict[DateOrder, Reading], where: str, *, or_none: bool = False
+    texts: Sequence[str],
+    possible: dict[DateOrder, Reading],
+    where: str = "",
+    option: str = "--date-order",
+    *,
+    or_none: bool = False,
 ) -> Question:
     """Ask which of the `possible` readings is meant, with a text that shows how they differ."""
 
@@ -129,10 +150,10 @@ def order_question(
         time = reading[shown][-1].time if reading[shown] else None
         means = f"{time.day} {_MONTHS[time.month - 1].title()} {time.year}" if time else "no date"
         answers.append(
-            Answer(f"{ORDERS[order]}: {means}", f"--date-order {order}", {"date_order": order})
+            Answer(f"{ORDERS[order]}: {means}", f"{option} {order}", {"date_order": order})
         )
     if or_none:
-        answers.append(Answer("It is no date", "--date-order none", {"date_order": "none"}))
+        answers.append(Answer("It is no date", f"{option} none", {"date_order": "none"}))
     return Question("date_order", f'Which date is "{texts[shown]}"{where}?', tuple(answers))
 
 
@@ -146,12 +167,11 @@ def _reading(texts: Sequence[str], order: DateOrder, short: bool) -> Reading:
 
 
 def _written(match: re.Match[str], counted: bool) -> Written | None:
-    year, month = int(match["year"]), match["month"].casefold()
+    year = int(match["year"])
     if year < 100 and year not in _SHORT_YEARS:
         return None
     try:
-        number = int(month) if month.isdecimal() else [x[:3] for x in _MONTHS].index(month[:3]) + 1
-        day = datetime(2000 + year % 100, number, int(match["day"]))
+        day = datetime(2000 + year % 100, _month(match["month"]), int(match["day"]))
     except ValueError:
         return None
     clock = _CLOCK.match(match.string, match.end())
@@ -163,6 +183,12 @@ def _written(match: re.Match[str], counted: bool) -> Written | None:
             time = day.replace(hour=hour, minute=minute, second=second)
             return Written(time, (match.start(), clock.end()), clock[0])
     return None if match.string[match.end() :][:1].isdecimal() else Written(day, match.span())
+
+
+def _month(text: str) -> int:
+    return (
+        int(text) if text.isdecimal() else [x[:3] for x in _MONTHS].index(text[:3].casefold()) + 1
+    )
 
 
 def is_bare(clock: str) -> bool:
