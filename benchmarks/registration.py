@@ -14,9 +14,8 @@ import numpy as np
 from PIL import Image
 from report import header, row
 
-from napari_leafseg.geometry import project
+from napari_leafseg.geometry import project, warp_image
 from napari_leafseg.simulate import Pose, simulate_sequence
-from napari_leafseg.simulate.sprites import warped
 from napari_leafseg.tracking.registration import landmarks_of, register
 
 Pair = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # before, after, and the true map
@@ -58,7 +57,7 @@ def warped_copies(photo: np.ndarray, moved: bool, cases: int) -> Iterator[Pair]:
     rng = np.random.default_rng(0)
     for _ in range(cases):
         matrix = (any_pose(rng, photo.shape) if moved else Pose()).matrix(photo.shape)
-        copy = warped(photo.astype(np.float32), matrix, photo.shape) * rng.uniform(0.6, 1.2)
+        copy = warp_image(photo.astype(np.float32), matrix, photo.shape) * rng.uniform(0.6, 1.2)
         copy += 3 * rng.standard_normal(copy.shape, np.float32)
         yield photo, copy.clip(0, 255).astype(np.uint8), matrix
 

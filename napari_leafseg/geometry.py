@@ -7,6 +7,11 @@ from scipy import ndimage
 
 Box = tuple[slice, slice]
 
+# Kinds of map. Columns combine the eight free entries of a projective matrix, read along its rows.
+SHIFT = np.eye(8)[:, [2, 5]]
+SIMILARITY = np.column_stack([SHIFT, [1, 0, 0, 0, 1, 0, 0, 0], [0, -1, 0, 1, 0, 0, 0, 0]])
+PROJECTIVE = np.eye(8)
+
 
 @dataclass(frozen=True, eq=False)
 class Region:
@@ -167,3 +172,26 @@ def homography(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
     matrix = from_basis(targets) @ np.linalg.inv(from_basis(sources))
     return matrix / (matrix[2] @ (*sources[0], 1))
+
+
+def translation(by: np.ndarray | tuple[float, float]) -> np.ndarray:
+    return np.array([[1, 0, by[0]], [0, 1, by[1]], [0, 0, 1]], float)
+
+
+def projective_slopes(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Return (N, 2, 8): equations, linear in a map's free entries, for points to hit targets."""
+    slopes = np.zeros((len(points), 2, 8))
+    slopes[:, 0, :3] = slopes[:, 1, 3:6] = np.column_stack([points, np.ones(len(points))])
+    slopes[:, :, 6:] = -targets[:, :, None] * points[:, None, :]
+    return slopes
+
+
+def warp_image(
+    image: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...], fill: float = 0.0
+) -> np.ndarray:
+    """Return a float image carried into one of `shape` by a projective `matrix`."""
+    from skimage.transform import warp
+
+    backward = np.linalg.inv(matrix)[[1, 0, 2]][:, [1, 0, 2]]  # scikit-image puts columns first
+    backward = np.ascontiguousarray(backward / backward[2, 2])
+    return warp(image, backward, output_shape=shape[:2], order=1, cval=fill, clip=False)

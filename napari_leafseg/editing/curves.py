@@ -10,8 +10,8 @@ import numpy as np
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import State
-from napari_leafseg.io.rows import SeriesRows
-from napari_leafseg.io.units import Reading, Unit
+from napari_leafseg.io.measures import Subjects
+from napari_leafseg.io.units import Unit
 
 PLACE = ("leaf", "frame", "centroid_row", "centroid_column")
 BATCH_SECONDS = 0.5
@@ -101,7 +101,7 @@ class Measurer:
         due, self._due = sorted(self._due, reverse=True), set()
         if (columns := (*PLACE, *titles(lapse))) != self._columns:
             self._columns, self._rows = columns, {}
-        series = SeriesRows(lapse.attach().store, lapse.series_id, with_lost=False)
+        series = Subjects(lapse.attach().store, lapse.series_id)
         while due and time.monotonic() < end and not lapse.closed:
             position = due.pop()
             self._rows[position] = self._rows_of(series, position)
@@ -111,16 +111,16 @@ class Measurer:
         values = dict(zip(columns[len(PLACE) :], table.T[len(PLACE) :], strict=True))
         return Curves(table[:, : len(PLACE)], values)
 
-    def _rows_of(self, series: SeriesRows, position: int) -> np.ndarray:
+    def _rows_of(self, series: Subjects, position: int) -> np.ndarray:
         entry, sequence, rows = self._lapse.entries[position], self._lapse.sequence, []
         if entry.state is State.SEGMENTED:
-            reading = Reading(np.empty(0), Unit.NONE, "")  # Areas need no image.
+            reading = None  # Areas need no image.
             if sequence.unit is not Unit.NONE:
                 with suppress(LeafsegError):
                     reading = sequence.read(position, series.series.measuring.logger)
             rows = [
                 [row.get(column) for column in self._columns]
-                for row in series.of(entry, reading).leaves
-                if row["area_px"]
+                for row in series.of(entry).leaves(reading)[0]
+                if row.get("area_px")
             ]
         return np.array(rows, float).reshape(-1, len(self._columns))

@@ -38,10 +38,12 @@ class Layout:
     grid_image: str = ""
     """The image that the grid is in. With no grid, it says that the series has none."""
     scale_image: str = ""
+    draft: Grid | None = None
+    """In place of `grid`, one that she is still placing. It gives no names and no millimetres."""
 
     def with_grid(self, grid: Grid | None, entry: Entry) -> "Layout":
         """Return the layout with a grid that is given in the pixels of `entry`."""
-        return replace(self, grid=grid, grid_image=_anchor(entry, grid))
+        return replace(self, grid=grid, draft=None, grid_image=_anchor(entry, grid))
 
     def with_scale(self, scale: Scale | None, entry: Entry) -> "Layout":
         """Return the layout with a scale that is given in the pixels of `entry`."""
@@ -54,6 +56,7 @@ def read_layout(project: Project, series_id: int) -> Layout:
         (text,) = db.execute("SELECT layout FROM series WHERE id=?", (series_id,)).fetchone()
     data = json.loads(text)
     grid, scale = data.pop("grid", None), data.pop("scale", None)
+    data["draft"] = Grid(**data["draft"]) if "draft" in data else None
     return Layout(grid and Grid(**grid), scale and _SCALES[scale.pop("kind")](**scale), **data)
 
 
@@ -94,7 +97,8 @@ class Placements:
 
     def __init__(self, project: Project, series_id: int) -> None:
         self.layout = layout = read_layout(project, series_id)
-        self._entries = project.series_entries(series_id) if layout.grid or layout.scale else []
+        is_set = layout.grid or layout.scale or layout.draft
+        self._entries = project.series_entries(series_id) if is_set else []
         # What follows is in the pixels of the series' first frame.
         self._grid: Grid | None = None
         self._to_mm: np.ndarray | None = None
@@ -127,6 +131,13 @@ class Placements:
             " ".join(self._losses()),
         )
 
+    def draft_in(self, entry: Entry) -> Grid | None:
+        """Return the draft of a grid, if there is one, in the pixels of `entry`."""
+        to_draft, matrix = self._matrix_of(self.layout.grid_image), entry.matrix
+        if to_draft is None or matrix is None or not is_registered(entry):
+            return None
+        return _carried(self.layout.draft, matrix @ np.linalg.inv(to_draft))
+
     def line_in(self, entry: Entry) -> Line | None:
         """Return the scale line, if there is one, in the pixels of `entry`."""
         line, matrix = self.layout.scale, entry.matrix
@@ -138,6 +149,8 @@ class Placements:
     def doubts(self) -> list[str]:
         """Return a sentence for each thing about the pots and the scale that she should know."""
         doubts, grid, scale = self._losses(), self._grid, self.layout.scale
+        if self.layout.draft:
+            doubts.append("Its pot grid gives no names until it is confirmed in the window.")
         if grid and not grid.confirmed:
             doubts.append(
                 f"The grid of {grid.rows} x {grid.columns} pots was found automatically, with A1 "

@@ -236,14 +236,17 @@ def _blade_at(
 
 
 def draw_rosette(
-    rng: Generator, form_name: str, diameter: float, count: int | None, wilt: float
+    rng: Generator, form_name: str, diameter: float, count: int | None, wilt: float, habit: int | None = None
 ) -> list[LeafShape]:
-    """The leaves of one plant, lowest first, spanning `diameter` pixels from tip to tip."""
+    """The leaves of one plant, lowest first, spanning `diameter` pixels from tip to tip.
+
+    Plants with the same seed for their `habit` have like blades, as those of one line do.
+    """
     form = _FORMS[form_name]
     if count is None:
         low, high = (1.5, form.leaves[0] + 1) if chance(rng, 0.14) else form.leaves
         count = max(2, round(rng.uniform(low, high)))
-    typical = _typical_blade(rng, form)
+    typical = _typical_blade(rng if habit is None else np.random.default_rng(habit), form)
     notched, kidney = chance(rng, form.notched), rng.uniform(1.05, 1.9)
     lengths, grown = _lengths(rng, count, notched)
     lengths /= lengths.max()

@@ -24,6 +24,15 @@ _SWAY = 2.5  # degrees
 
 
 @dataclass(frozen=True, eq=False)
+class Stock:
+    """What all plants of a trial have in common."""
+
+    habit: int
+    look: Look
+    light: Light
+
+
+@dataclass(frozen=True, eq=False)
 class TrialLeaf:
     """Ages are the plant's, in days since the treatment began."""
 
@@ -69,20 +78,20 @@ def draw_leaves(
     pitch: float,
     vigour: float,
     first_id: int,
-    look: Look,
-    light: Light,
+    stock: Stock,
 ) -> list[TrialLeaf]:
     """Two cotyledons and a first pair that are there from the start, and then a spiral."""
     count, longest = 2 + len(_LENGTHS), _LONGEST * pitch * math.exp(rng.normal(0, 0.03))
     # The older half of a large rosette has grown shapes.
-    shapes = sorted(draw_rosette(rng, "arabidopsis", pitch, 2 * count, 0.0), key=lambda x: -x.age)
+    shapes = draw_rosette(rng, "arabidopsis", pitch, 2 * count, 0.0, stock.habit)
+    shapes.sort(key=lambda shape: -shape.age)
     delay, leaves = rng.uniform(-0.4, 0.4), []
     for index, shape in enumerate(shapes[:count]):
         rank = max(index - 1, 0)
         length = longest * (_LENGTHS[rank - 1] if rank else _COTYLEDON)
         emerges = -12.0 if not rank else -5.0 if rank < 3 else _PLASTOCHRON * (rank - 3.5) + delay
         shape = replace(shape, length=length)
-        paint = int(rng.integers(2**32)), look, light
+        paint = int(rng.integers(2**32)), stock.look, stock.light
         phase = rng.uniform(0, 2 * math.pi)
         leaves.append(
             TrialLeaf(first_id + index, rank, emerges, shape, vigour, centre, phase, paint)

@@ -8,14 +8,14 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.geometry import project, rasterise
+from napari_leafseg.geometry import project, rasterise, warp_image
 from napari_leafseg.simulate import heat, materials
 from napari_leafseg.simulate.forms import FORMS, draw_rosette
 from napari_leafseg.simulate.grounds import GROUNDS, add_pots, draw_ground
 from napari_leafseg.simulate.lives import Life, draw_lives
 from napari_leafseg.simulate.poses import Pose, similarity
 from napari_leafseg.simulate.scenes import _BROAD_FORMS, _require_at_least
-from napari_leafseg.simulate.sprites import Sprite, paint_leaf, warped
+from napari_leafseg.simulate.sprites import Sprite, paint_leaf
 from napari_leafseg.simulate.surfaces import draw_light, draw_look, leaf_green
 from napari_leafseg.simulate.textures import Point, choose, offsets, to_bytes
 
@@ -122,7 +122,7 @@ class TimeLapse(Sequence):
     def _backdrop(self, camera: np.ndarray, shape: tuple[int, int], hour: float) -> np.ndarray:
         top, left = np.subtract(self.shape, self._ground.shape[:2]) / 2
         to_image = camera @ similarity(1, 0, (top, left))
-        ground = warped(self._ground, to_image, shape, fill=0.0 if self.thermal else 0.3)
+        ground = warp_image(self._ground, to_image, shape, fill=0.0 if self.thermal else 0.3)
         return heat.soil(ground, hour) if self.thermal else ground
 
 

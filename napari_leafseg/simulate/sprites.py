@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from skimage.transform import warp
 
-from napari_leafseg.geometry import project
+from napari_leafseg.geometry import project, warp_image
 from napari_leafseg.simulate.canvas import Canvas
 from napari_leafseg.simulate.forms import LeafShape
 from napari_leafseg.simulate.poses import similarity
 from napari_leafseg.simulate.surfaces import Light, Look
-from napari_leafseg.simulate.textures import Shape, window
+from napari_leafseg.simulate.textures import window
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +31,8 @@ class Sprite:
             return
         part = image[box]
         to_part = similarity(1, 0, (-box[0].start, -box[1].start)) @ to_image
-        part *= 1 - warped(self.opacity, to_part, part.shape)
-        part += warped(self.paint, to_part, part.shape)
-
-
-def warped(image: np.ndarray, matrix: np.ndarray, shape: Shape, fill: float = 0.0) -> np.ndarray:
-    """A float image carried into one of `shape` by a 3x3 map of (row, column, 1)."""
-    backward = np.linalg.inv(matrix)[[1, 0, 2]][:, [1, 0, 2]]  # scikit-image puts columns first
-    backward = np.ascontiguousarray(backward / backward[2, 2])
-    return warp(image, backward, output_shape=shape[:2], order=1, cval=fill, clip=False)
+        part *= 1 - warp_image(self.opacity, to_part, part.shape)
+        part += warp_image(self.paint, to_part, part.shape)
 
 
 def paint_leaf(seed: int, leaf: LeafShape, look: Look, light: Light, diameter: float) -> Sprite:

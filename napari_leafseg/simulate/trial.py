@@ -13,15 +13,14 @@ from PIL import ExifTags, Image
 from scipy import ndimage
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.geometry import project, rasterise
+from napari_leafseg.geometry import project, rasterise, warp_image
 from napari_leafseg.simulate import materials
 from napari_leafseg.simulate.grounds import add_pots
-from napari_leafseg.simulate.plantings import TrialPlant, draw_leaves
+from napari_leafseg.simulate.plantings import Stock, TrialPlant, draw_leaves
 from napari_leafseg.simulate.poses import handheld, similarity
 from napari_leafseg.simulate.scenes import _require_at_least
 from napari_leafseg.simulate.sequences import TrueFrame, _fill
-from napari_leafseg.simulate.sprites import warped
-from napari_leafseg.simulate.surfaces import draw_light, draw_look, leaf_green
+from napari_leafseg.simulate.surfaces import draw_light, draw_look
 from napari_leafseg.simulate.textures import hsv, noise, offsets, tint, to_bytes
 
 PITCH_MM = 60.0
@@ -31,7 +30,7 @@ TREATMENTS = "control", "drought"
 
 _LAST_AGE = 20
 _FIRST_PHOTO = datetime(2025, 3, 17, 9, 30)
-_VIEW = 1.4  # the photo's side over the tray's
+_VIEW = 1.3  # the photo's side over the tray's
 _FINE = 4  # true areas are counted on pixels so many times as fine
 
 
@@ -103,15 +102,15 @@ class Tray:
         """The tray is put down anew each day on a bench that stays, and is watered unevenly."""
         bench = _bench(self._seed[0], shape, self.pot_pixels)
         from_bench = similarity(2, 0, (-bench.shape[0], -bench.shape[1]))
-        image = warped(bench, camera @ from_bench, shape, fill=0.4)
+        image = warp_image(bench, camera @ from_bench, shape, fill=0.4)
         tray, soil = _tray(self._seed, self.pots, self.pot_pixels)
         damp = 0.1 * noise(rng, soil.shape, self.pot_pixels / 2) + rng.normal(0, 0.12)
         damp += 0.08 * noise(rng, soil.shape, self.pot_pixels / 30)  # crumbs shift
         rim = (soil.shape[0] - self.pots[0] * self.pot_pixels) / 2
         to_image = view @ similarity(1, 0, (0.5 - rim, 0.5 - rim))
-        cover = warped(np.ones_like(soil), to_image, shape)[..., None]
+        cover = warp_image(np.ones_like(soil), to_image, shape)[..., None]
         wetted = tray * np.exp(damp * soil)[..., None].astype(np.float32)
-        return image * (1 - cover) + warped(wetted, to_image, shape)
+        return image * (1 - cover) + warp_image(wetted, to_image, shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +155,8 @@ def simulate_trial(
     if pots[0] > 26 or trays > 99 or genotypes > len(GENOTYPES):
         raise LeafsegError(f"A trial has at most 99 trays, 26 rows and {len(GENOTYPES)} genotypes.")
     rng = np.random.default_rng(seed)
-    light, look = draw_light(rng), draw_look(rng, leaf_green(rng), 0.0, False)
+    light, look = draw_light(rng), draw_look(rng, hsv(rng.uniform(85, 110), 0.62, 0.55), 0.0, False)
+    stock = Stock(int(rng.integers(2**32)), look, light)
     places, first_age = list(np.ndindex(pots)), max(_LAST_AGE + 1 - days, 0) // 2
     made = []
     for index in range(trays):
@@ -167,7 +167,7 @@ def simulate_trial(
             if number != empty:
                 centre = tuple(pot_pixels * rng.normal((row + 0.5, column + 0.5), 0.05))
                 vigour = GENOTYPES[genotype][index % 2]
-                leaves = draw_leaves(rng, centre, pot_pixels, vigour, 20 * number + 1, look, light)
+                leaves = draw_leaves(rng, centre, pot_pixels, vigour, 20 * number + 1, stock)
                 plant = TrialPlant(genotype, TREATMENTS[index % 2], centre, leaves)
                 plants[f"{chr(ord('A') + row)}{column + 1}"] = plant
         times = [_FIRST_PHOTO + timedelta(day, minutes=2 * index) for day in range(days)]

@@ -1,21 +1,19 @@
 """Move sets of pixels."""
 
-import numpy as np
-from skimage.transform import warp
+import math
 
-from napari_leafseg.geometry import Region, project
+import numpy as np
+from numba import njit
+
+from napari_leafseg.geometry import Region
 
 
 def warped(region: Region, matrix: np.ndarray) -> Region:
     """Return the pixels that a projective `matrix` takes `region` to. They may be off the image."""
     if not region.area:
         return region
-    corners = project(matrix, box_of(corners_of(region) + np.array([[-1], [1]])))
-    low, high = np.floor(corners.min(0)).astype(int), np.ceil(corners.max(0)).astype(int)
-    to_source = _shift(-np.array(region.origin)) @ np.linalg.inv(matrix) @ _shift(low)
-    in_xy = np.ascontiguousarray(to_source[[1, 0, 2]][:, [1, 0, 2]] / to_source[2, 2])
-    share = warp(region.mask * 1.0, in_xy, output_shape=high - low + 1, order=1, clip=False)
-    return Region.from_mask(share >= 0.5, (low[0], low[1]))
+    mask, top, left = _warped_mask(np.ascontiguousarray(region.mask), *region.origin, matrix * 1.0)
+    return Region((top, left), mask) if mask.size else Region.empty()
 
 
 def corners_of(region: Region) -> np.ndarray:
@@ -28,5 +26,44 @@ def box_of(corners: np.ndarray) -> np.ndarray:
     return np.array([(row, column) for row in corners[:, 0] for column in corners[:, 1]], float)
 
 
-def _shift(by: np.ndarray) -> np.ndarray:
-    return np.array([[1, 0, by[0]], [0, 1, by[1]], [0, 0, 1]], float)
+@njit(cache=True, nogil=True)
+def _warped_mask(
+    mask: np.ndarray, top: int, left: int, matrix: np.ndarray
+) -> tuple[np.ndarray, int, int]:
+    """Interpolate bilinearly, and crop. A moving camera asks for this thousands of times a frame."""
+    height, width = mask.shape
+    low_row = low_column = math.inf
+    high_row = high_column = -math.inf
+    for source_row in (top - 1.0, top + height + 0.0):
+        for source_column in (left - 1.0, left + width + 0.0):
+            r, c = _mapped(matrix, source_row, source_column)
+            low_row, low_column = min(low_row, r), min(low_column, c)
+            high_row, high_column = max(high_row, r), max(high_column, c)
+    row0, column0 = math.floor(low_row), math.floor(low_column)
+    out = np.zeros((math.ceil(high_row) - row0 + 1, math.ceil(high_column) - column0 + 1), np.bool_)
+    padded, backward = np.zeros((height + 2, width + 2)), np.linalg.inv(matrix)
+    padded[1:-1, 1:-1] = mask
+    first_row, first_column, last_row, last_column = out.shape[0], out.shape[1], -1, -1
+    for row in range(out.shape[0]):
+        for column in range(out.shape[1]):
+            r, c = _mapped(backward, row + row0 + 0.0, column + column0 + 0.0)
+            r, c = r - top + 1, c - left + 1
+            if 0 <= r < height + 1 and 0 <= c < width + 1:
+                i, j = int(r), int(c)
+                above = padded[i, j] + (c - j) * (padded[i, j + 1] - padded[i, j])
+                below = padded[i + 1, j] + (c - j) * (padded[i + 1, j + 1] - padded[i + 1, j])
+                if above + (r - i) * (below - above) >= 0.5:
+                    out[row, column] = True
+                    first_row, first_column = min(first_row, row), min(first_column, column)
+                    last_row, last_column = row, max(last_column, column)
+    crop = out[first_row : last_row + 1, first_column : last_column + 1].copy()
+    return crop, row0 + first_row, column0 + first_column
+
+
+@njit(cache=True, nogil=True)
+def _mapped(matrix: np.ndarray, row: float, column: float) -> tuple[float, float]:
+    depth = matrix[2, 0] * row + matrix[2, 1] * column + matrix[2, 2]
+    return (
+        (matrix[0, 0] * row + matrix[0, 1] * column + matrix[0, 2]) / depth,
+        (matrix[1, 0] * row + matrix[1, 1] * column + matrix[1, 2]) / depth,
+    )

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_leafseg.geometry import PROJECTIVE, SHIFT, SIMILARITY, project
 from napari_leafseg.tracking.sweep import apart, fits_as_well_elsewhere, rough_placings
-from napari_leafseg.tracking.tiles import PROJECTIVE, SHIFT, SIMILARITY, Tiles, match_tiles
+from napari_leafseg.tracking.tiles import Tiles, match_tiles
 from napari_leafseg.tracking.views import FINEST, View, is_blank, landmarks_of
 
-__all__ = ["BLANK", "View", "candidates", "is_blank", "landmarks_of", "register"]
+__all__ = ["BLANK", "View", "candidates", "is_blank", "landmarks_of", "matched_near", "register", "tightened"]
 
 BLANK = "The frame is too dark or too even to show leaves."
 
@@ -57,6 +58,28 @@ def candidates(before: View, after: View) -> Iterator[tuple[np.ndarray, bool]]:
             given.append(matrix)
     if near and not any(np.array_equal(matrix, np.eye(3)) for matrix in given):
         yield np.eye(3), False
+
+
+def tightened(key: View, view: View, matrix: np.ndarray) -> np.ndarray | None:
+    """Return a chain of maps from `key` to `view`, freed of the error that its links add up to.
+
+    It is None if too little of the scene has stayed as it was.
+    """
+    direct = _refined(key, view, matrix, [FINEST, FINEST], SHIFT, SIMILARITY, PROJECTIVE)
+    tiles = match_tiles(key, view, direct, FINEST, 2)
+    support = tiles.support()
+    is_firm = support.sum() > max(20, 0.4 * tiles.weights.sum()) and tiles.spread(support) > 0.45
+    return direct if is_firm else None
+
+
+def matched_near(
+    before: View, after: View, matrix: np.ndarray, points: np.ndarray, radius: float
+) -> float:
+    """Return about what share of `before` is found again within `radius` of (N, 2) `points`."""
+    tiles = match_tiles(before, after, matrix, FINEST, 3)
+    reach = radius * tiles.from_image[0, 0]
+    gaps = np.linalg.norm(tiles.places[:, None] - project(tiles.from_image, points), axis=2)
+    return float((gaps < reach).sum() * tiles.size**2 / (len(points) * np.pi * reach**2 + 1e-12))
 
 
 def _proposals(before: View, after: View, near: bool) -> Iterator[tuple[np.ndarray, bool]]:

@@ -5,6 +5,8 @@ growing, and by moving on while the old one stays.
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from napari_leafseg.geometry import Region, dice
 from napari_leafseg.tracking.drafts import Draft, sightings
@@ -77,20 +79,21 @@ def _remnant(
 
     Unless `track` is `suspect` already, it must also have left that place, and the other not grown.
     """
-    options = []
-    for other in plant.tracks:
-        if (
-            other is track
-            or other.id
-            or other.unseen > 1
-            or other.frames < (2 if suspect else _STAYED)
-        ):
+    others = [
+        other
+        for other in plant.tracks
+        if not (other is track or other.id or other.unseen > 1)
+        and other.frames >= (2 if suspect else _STAYED)
+    ]
+    before = _places(track, plant, drafts) if others else {}
+    ever, options = reduce(or_, before.values(), Region.empty()), []
+    for other in others:
+        if (other.pixels & ever).area < _INSIDE * other.pixels.area:
             continue
         # Before it lay where it does now, its track may have been the young leaf's.
         places = _places(other, plant, drafts)
         settled = [index for index, place in places.items() if dice(place, other.pixels) > _SETTLED]
-        before = _places(track, plant, drafts) if settled else {}
-        if not (earlier := [index for index in before if index < settled[0]]):
+        if not (earlier := [index for index in before if settled and index < settled[0]]):
             continue
         place = before[earlier[-1]]
         inside = (other.pixels & place).area

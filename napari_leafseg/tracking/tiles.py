@@ -5,16 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from napari_leafseg.geometry import projective_slopes
 from napari_leafseg.tracking.views import View
 
 _MATCHED = 0.5  # the correlation from which a tile's best place is believed
 _TOLERANCE = 0.4  # pixels of the level
 _AROUND = np.arange(-1, 2)
-
-# Columns combine the eight free entries of a projective matrix, read along its rows.
-SHIFT = np.eye(8)[:, [2, 5]]
-SIMILARITY = np.column_stack([SHIFT, [1, 0, 0, 0, 1, 0, 0, 0], [0, -1, 0, 1, 0, 0, 0, 0]])
-PROJECTIVE = np.eye(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +22,7 @@ class Tiles:
     sharpness: np.ndarray  # (N, 2, 2): a straight edge says nothing of moves along it
     weights: np.ndarray  # (N,), up to 1
     radius: float
+    size: float  # of a tile, in units of `radius`
     from_image: np.ndarray  # 3x3, to `places`
     likeness: float
     """The correlation of all the edges where they lie, with the middle counting most."""
@@ -51,13 +48,10 @@ class Tiles:
         `kinds` of map come simplest first, and each must do clearly better than those before.
         """
         best, support = np.zeros(8), self.support()
-        points = np.column_stack([self.places, np.ones(len(self.places))])
-        slopes = np.zeros((len(points), 2, 8))
-        slopes[:, 0, :3] = slopes[:, 1, 3:6] = points
-        slopes[:, :, 6:] = -self.places[:, :, None] * self.places[:, None, :]
+        slopes = projective_slopes(self.places, self.places)
         for basis in kinds:
             freedom = basis.shape[1]
-            if len(points) < 1.5 * freedom:
+            if len(slopes) < 1.5 * freedom:
                 break
             design = slopes @ basis
             fitted = self._fit(design)
@@ -99,6 +93,7 @@ def match_tiles(before: View, after: View, matrix: np.ndarray, side: int, reach:
         sharpness,
         np.minimum((heights - _MATCHED) / 0.3, 1) * outward,
         radius,
+        tile / radius,
         centring @ first.from_image,
         _likeness(ours, theirs, 0.25),
         _likeness(ours, theirs, 2),

@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from itertools import count, islice
+from dataclasses import replace
+from functools import cache
+from itertools import count
 
 import numpy as np
-from scipy import ndimage
 
 from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.geometry import project
@@ -22,6 +22,7 @@ from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.following import follow
 from napari_leafseg.tracking.hindsight import rejoin, trace_back
 from napari_leafseg.tracking.outlining import Settled, outlined
+from napari_leafseg.tracking.scenes import Scene
 from napari_leafseg.tracking.settling import earned, settle
 from napari_leafseg.tracking.succession import part_from_usurper
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
@@ -29,27 +30,17 @@ from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
 LAG = 12
 """How many later frames may settle a frame."""
 _SURVEY_EVERY = 12
-_PLACEMENTS_TRIED = 4
-_SAME_PLANTS = 0.55  # the share of the earlier leaves' pixels that must lie on leaves again
 
 UNMATCHED = "The frame does not match its series, so its leaves are not linked to earlier ones."
-
-
-@dataclass(eq=False)
-class _Scene:
-    """Frames that were registered to each other, and the plants in them."""
-
-    view: registration.View
-    transform: np.ndarray | None
-    plants: list[Rosette] = field(default_factory=list)
-    frames: int = 0
 
 
 class Tracker:
     def __init__(self, model: Model, start: Frame | None, references: Sequence[np.ndarray]) -> None:
         self._model, self._start, self._references = model, start, references
-        self._series: _Scene | None = None
-        self._stray: _Scene | None = None
+        self._series: Scene | None = None
+        self._stray: Scene | None = None
+        # Until then, a frame that does not match starts the series anew.
+        self._is_anchored = start is not None or bool(len(references))
         known = start or Frame((0, 0))
         self._leaf_ids = count(max((leaf.id for leaf in known.leaves), default=0) + 1)
         self._plant_ids = count(max((plant.id for plant in known.plants), default=0) + 1)
@@ -82,11 +73,17 @@ class Tracker:
             return draft.tracked, plants
 
         for image in images:
-            waiting.append(self._step(image))
+            series, draft = self._series, self._step(image)
+            if self._series is not series:
+                waiting.extend([_unregistered(waiting.popleft()) for _ in range(len(waiting))])
+            waiting.append(draft)
             for plant in waiting[-1].plants:
                 # A frame that matches no other may well be the only one of its kind.
                 _review(plant, list(waiting), last=waiting[-1].tracked.transform is None)
-            if len(waiting) > LAG:
+            self._is_anchored |= draft.tracked.transform is not None and any(
+                track.proven for plant in draft.plants for track in plant.tracks
+            )
+            while self._is_anchored and len(waiting) > LAG:
                 yield oldest()
         for plant in self._series.plants if self._series else []:
             _review(plant, list(waiting), last=True)
@@ -98,13 +95,14 @@ class Tracker:
             return Draft(Tracked(Frame((0, 0)), None))
         empty = Frame((image.shape[0], image.shape[1]))
         if self._series is None and self._start is not None:
-            self._series = _Scene(
+            self._series = Scene(
                 registration.landmarks_of(image), np.eye(3), _rosettes(self._start), 1
             )
             return Draft(Tracked(self._start))
         if registration.is_blank(image):
             return Draft(Tracked(empty, None, registration.BLANK))
-        scene, pixels = self._scene_of(image), _working_pixels(image)
+        pixels = _working_pixels(image)
+        scene = self._scene_of(image, is_photo=pixels.ndim == 3)
         transform = scene.transform
         references = [] if transform is None else [project(transform, p) for p in self._references]
         if not scene.plants or scene.frames % _SURVEY_EVERY in (0, 2):
@@ -119,40 +117,19 @@ class Tracker:
         scene.plants = [plant for plant in scene.plants if plant.tracks]
         return draft
 
-    def _scene_of(self, image: np.ndarray) -> _Scene:
+    def _scene_of(self, image: np.ndarray, is_photo: bool) -> Scene:
         """Return the scene that `image` continues, moved to its place, or else a new one."""
         view = registration.landmarks_of(image)
+        leaf_mask = cache(lambda: segment(image, self._model).labels() > 0)
         for scene in filter(None, (self._series, self._stray)):
-            if (step := self._placement(scene, view, image)) is not None:
-                for plant in scene.plants:
-                    plant.moved(step)
-                scene.view = view
-                scene.transform = None if scene.transform is None else step @ scene.transform
+            if (step := scene.step_to(view, leaf_mask, is_photo)) is not None:
+                scene.move(view, step)
                 return scene
-        if self._series is None or not (self._series.plants or self._references):
-            self._series = _Scene(view, np.eye(3))
+        if self._series is None or not (self._series.plants or self._is_anchored):
+            self._series = Scene(view, np.eye(3))
             return self._series
-        self._stray = _Scene(view, None)
+        self._stray = Scene(view, None)
         return self._stray
-
-    def _placement(
-        self, scene: _Scene, view: registration.View, image: np.ndarray
-    ) -> np.ndarray | None:
-        """Where the images alone leave doubt, let the leaves decide."""
-        doubtful = []
-        for matrix, sure in islice(registration.candidates(scene.view, view), _PLACEMENTS_TRIED):
-            if sure:
-                return matrix
-            doubtful.append(matrix)
-        leaves = [t.pixels.points for p in scene.plants for t in p.tracks if not t.unseen]
-        if not (doubtful and leaves):
-            return None
-        points, now = np.vstack(leaves), segment(image, self._model).labels() > 0
-        shares = [
-            ndimage.map_coordinates(now, project(matrix, points).T, order=0).mean()
-            for matrix in doubtful
-        ]
-        return doubtful[int(np.argmax(shares))] if max(shares) > _SAME_PLANTS else None
 
     def _new_plants(self, rgb: np.ndarray, known: list[Rosette]) -> list[Rosette]:
         network, sightings = self._model.network, survey(self._model.network, rgb)
@@ -173,6 +150,12 @@ class Tracker:
                 if track.proven:
                     track.id = track.id or next(self._leaf_ids)
                     plant.id = plant.id or next(self._plant_ids)
+
+
+def _unregistered(draft: Draft) -> Draft:
+    if draft.tracked.transform is None:
+        return draft
+    return replace(draft, tracked=replace(draft.tracked, transform=None, note=UNMATCHED))
 
 
 def _review(plant: Rosette, waiting: list[Draft], last: bool = False) -> None:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 from scipy import ndimage
-from skimage.transform import warp
+
+from napari_leafseg.geometry import warp_image
 
 FINEST = 384  # pixels along the longer side
 _PADDING = 4  # the grey level up to which a photo's border is padding
@@ -30,11 +31,8 @@ class Level:
         """The edges on another grid, whose pixels `to_level` maps here; NaN outside this one."""
         if shape == self.edges.shape and np.allclose(to_level, np.eye(3), atol=1e-9):
             return self.edges
-        matrix = np.ascontiguousarray((to_level / to_level[2, 2])[[1, 0, 2]][:, [1, 0, 2]])
-        planes = [
-            warp(plane, matrix, output_shape=shape, order=1, cval=np.nan, clip=False)
-            for plane in self.planes
-        ]
+        forward = np.linalg.inv(to_level)
+        planes = [warp_image(plane, forward, shape, fill=np.nan) for plane in self.planes]
         directions, energy = _slopes(np.array(planes))
         return directions * (1 / (energy + self.faint))
 

@@ -1,0 +1,144 @@
+"""Give a project's series their pot grids and their scale."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.geometry import project as carry
+from napari_leafseg.io.entries import Entry
+from napari_leafseg.io.layouts import (
+    Layout,
+    Placements,
+    is_registered,
+    plant_centres,
+    read_layout,
+    write_layout,
+)
+from napari_leafseg.io.project import Project
+from napari_leafseg.progress import Progress, silent
+from napari_leafseg.traits.pot_search import FoundGrid, find_grid
+from napari_leafseg.traits.pots import Grid, parse_grid_size
+from napari_leafseg.traits.scale import Scale
+
+_FRAMES_TRIED = 3
+_EARLY = 8  # frames, after which leaves may hide the pots
+
+Size = tuple[int, int]
+
+
+def propose_grid(
+    project: Project, series_id: int, size: Size | None = None
+) -> tuple[Grid, Entry] | None:
+    """Return a grid for her to confirm, even a doubtful one, and the frame that it is in."""
+    found = _search(project, series_id, size)
+    return found and (found[0].grid, found[1])
+
+
+def set_layouts(
+    project: Project,
+    series_ids: Iterable[int] | None = None,
+    *,
+    pots: str | None = None,
+    scale: Scale | None = None,
+    progress: Progress = silent,
+) -> list[str]:
+    """Find and store the grids of series that have results, and return warnings.
+
+    `pots` is "auto", "none" or a size such as "4x5". Without it, only series that have no grid yet
+    are searched. A grid that is in doubt is not used. `scale` is in each series' first frame.
+    """
+    choice = pots and pots.strip().lower()
+    size = None if choice in (None, "auto", "none") else parse_grid_size(pots or "")
+    firsts: dict[int, Entry] = {}
+    for entry in project.entries():
+        if entry.position >= 0 and is_registered(entry):
+            firsts.setdefault(entry.series_id, entry)
+    chosen = list(firsts) if series_ids is None else [key for key in series_ids if key in firsts]
+    warnings = []
+    for done, key in enumerate(chosen):
+        progress(done / len(chosen))
+        before = layout = read_layout(project, key)
+        if choice == "none":
+            layout = layout.with_grid(None, firsts[key])
+        elif _needs_search(project, key, layout, choice, size):
+            found = _search(project, key, size)
+            if found and found[0].sure:
+                layout = layout.with_grid(replace(found[0].grid, confirmed=bool(size)), found[1])
+            elif choice:
+                layout = replace(layout, grid=None, grid_image="")
+                warnings.append(_not_found(firsts[key].series, size))
+        layout = layout.with_scale(scale, firsts[key]) if scale else layout
+        with project.transaction():  # In the window, she may have set her own meanwhile.
+            if layout != before == read_layout(project, key):
+                write_layout(project, key, layout)
+    progress(1.0)
+    return warnings + _odd_sizes(project, firsts)
+
+
+def _needs_search(
+    project: Project, series_id: int, layout: Layout, choice: str | None, size: Size | None
+) -> bool:
+    if layout.grid is None:
+        return bool(choice) or not layout.grid_image
+    if not layout.grid.confirmed:
+        return bool(choice) or not Placements(project, series_id).pot_names
+    # The same command, run again, must not undo what she has adjusted since.
+    if size == (layout.grid.rows, layout.grid.columns):
+        return not Placements(project, series_id).pot_names
+    return bool(choice)
+
+
+def _search(project: Project, series_id: int, size: Size | None) -> tuple[FoundGrid, Entry] | None:
+    centres = np.array(list(plant_centres(project, series_id).values()))
+    entries = [entry for entry in project.series_entries(series_id) if is_registered(entry)]
+    if len(centres) < 2:
+        if size == (1, 1) and entries:
+            return FoundGrid(Grid.over(entries[0].shape, 1, 1), sure=True), entries[0]
+        return None
+    views = [(e, carry(e.matrix, centres)) for e in entries[:_EARLY] if e.matrix is not None]
+    # A frame with room round the plants shows the outer pots whole.
+    views.sort(key=lambda view: -min(_room(view[1], view[0].shape), 0.12))
+    doubtful = None
+    for entry, points in views[:_FRAMES_TRIED]:
+        try:
+            image = project.read(entry).image
+        except LeafsegError:  # the export names the file
+            continue
+        found = find_grid(image, points, project.read_frame(entry.id).labels() > 0, size)
+        if found and found.sure:
+            return found, entry
+        doubtful = doubtful or (found and (found, entry))
+    return doubtful
+
+
+def _room(points: np.ndarray, shape: Size) -> float:
+    return float(np.minimum(points / shape, 1 - points / shape).min())
+
+
+def _not_found(series: str, size: Size | None) -> str:
+    wanted = f"of {size[0]} rows and {size[1]} columns " if size else ""
+    advice = "Place it" if size else "Give its size, as in 4x5, or place it"
+    return (
+        f"{series}: No pot grid {wanted}was found for sure, so its plants have no pot names. "
+        f"{advice} in the Measure widget."
+    )
+
+
+def _odd_sizes(project: Project, firsts: dict[int, Entry]) -> list[str]:
+    """One row too few would shift every name, and the trays of one experiment are mostly alike."""
+    grids = {key: grid for key in firsts if (grid := read_layout(project, key).grid)}
+    sizes = Counter((grid.rows, grid.columns) for grid in grids.values())
+    usual, count = sizes.most_common(1)[0] if sizes else ((0, 0), 0)
+    warnings = []
+    for key, grid in grids.items():
+        if 2 * count > len(grids) and not grid.confirmed and (grid.rows, grid.columns) != usual:
+            write_layout(project, key, replace(read_layout(project, key), grid=None, grid_image=""))
+            warnings.append(
+                f"{firsts[key].series}: It seems to have {grid.rows} x {grid.columns} pots, and "
+                f"most trays {usual[0]} x {usual[1]}, so its plants have no pot names. "
+                "Confirm or adjust its grid in the Measure widget."
+            )
+    return warnings
