@@ -22,9 +22,9 @@ contributions:
     - id: napari-leafseg.train
       title: Train a leaf model
       python_name: napari_leafseg.gui.train_widget:TrainWidget
-    - id: napari-leafseg.export
-      title: Export leaves
-      python_name: napari_leafseg.gui.export_widget:ExportWidget
+    - id: napari-leafseg.measure
+      title: Measure and export leaves
+      python_name: napari_leafseg.gui.measure_widget:MeasureWidget
     - id: napari-leafseg.read
       title: Open a LeafSeg project
       python_name: napari_leafseg.gui.contributions:get_reader
@@ -50,7 +50,7 @@ contributions:
     - {command: napari-leafseg.track, display_name: Track}
     - {command: napari-leafseg.correct, display_name: Correct}
     - {command: napari-leafseg.train, display_name: Train}
-    - {command: napari-leafseg.export, display_name: Export}
+    - {command: napari-leafseg.measure, display_name: Measure}
   readers:
     - command: napari-leafseg.read
       filename_patterns: ["*.leafseg"]
@@ -66,3 +66,5 @@ contributions:
       - command: napari-leafseg.segment
     napari/layers/track:
       - command: napari-leafseg.track
+    napari/layers/measure:
+      - command: napari-leafseg.measure

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_leafseg.editing.footage import Footage, footage_at, footage_in_project
-from napari_leafseg.editing.places import Picture, places_for_file
+from napari_leafseg.editing.footage import Clock, Footage, footage_at, footage_in_project
+from napari_leafseg.editing.places import Picture, existing_place, places_for_file
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.choices import PLAN_KEY
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.images import (
     MOVIE_SUFFIXES,
-    PROJECT_NAME,
     find_images,
     list_matrices,
     list_pictures,
@@ -55,8 +55,9 @@ class ListedFrames:
     path: Path
     root: Path | None = None
 
-    def open(self) -> Footage:
-        return footage_at(self.path, self.root)
+    def open(self, **answers: str) -> Footage:
+        """`answers` are those to the questions on times that it raises as `Unanswered`."""
+        return footage_at(self.path, self.root, Clock(**answers))
 
 
 @dataclass(frozen=True)
@@ -142,10 +143,18 @@ def is_thermal(file: Path) -> bool:
 def _in_folder(folder: Path, time_lapse: bool | None) -> list[Listed]:
     """Return a folder's files with its project's images, and its frames as their time-lapse."""
     files = [ListedFile(file.name, file.path, folder) for file in find_images([folder])]
-    saved = _entries(folder / PROJECT_NAME) if (folder / PROJECT_NAME).exists() else []
+    saved, is_planned = [], False
+    if place := existing_place(places_for_file(folder, folder)):
+        saved = _entries(place)
+        with Project(place, read_only=True) as project:
+            is_planned = project.setting(PLAN_KEY) is not None
     series = [x for x in saved if isinstance(x, ListedSeries) and time_lapse is None]
     stills = [x for x in saved if isinstance(x, ListedEntry)]
-    if time_lapse is None and not stills and _is_one_time_lapse(folder, files, series):
+    if (
+        time_lapse is None
+        and not (stills or is_planned)
+        and _is_one_time_lapse(folder, files, series)
+    ):
         return [ListedFrames(folder.name, folder)]
     frames = {file for item in series for file in item.files} - {x.entry.path for x in stills}
     # A file that is gone from the folder was renamed or thrown away.

@@ -1,6 +1,7 @@
 """One image of the open project. Every change goes through here, to be saved and undoable."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce, wraps
 from itertools import count
@@ -239,14 +240,28 @@ class Document:
         self._do(Edit(name, self.subject, *save, self.position))
         self._tell()
 
+    @contextmanager
+    def overwritten(self, name: str) -> Iterator[None]:
+        """Make what another thread saves in this image one edit. The listeners are not told."""
+        store = self.attach()
+        with self.turn:
+            before = self.snapshot
+            yield
+            after = Snapshot.saved(store, store.entry(self.frame_id), like=before.frame)
+            save = partial(self._save, after), partial(self._save, before)
+            self.history.record(Edit(name, self.subject, *save))
+            self.snapshot = after
+
     def undo(self) -> None:
-        if self.next_undo:
-            self.history.undo(self.subject)
+        with self.turn:
+            if self.next_undo:
+                self.history.undo(self.subject)
         self._tell()
 
     def redo(self) -> None:
-        if self.next_redo:
-            self.history.redo(self.subject)
+        with self.turn:
+            if self.next_redo:
+                self.history.redo(self.subject)
         self._tell()
 
     def _do(self, edit: Edit) -> None:

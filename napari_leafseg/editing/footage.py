@@ -16,6 +16,7 @@ from napari_leafseg.io.flir import Conditions
 from napari_leafseg.io.images import natural_key
 from napari_leafseg.io.intake import saved_warnings
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.samples import SAMPLE_CLOCK, sample_sequence
 from napari_leafseg.io.sequences import FrameSequence, array_sequence, open_sequence
@@ -29,6 +30,13 @@ class Clock(NamedTuple):
 
     start: str = ""
     interval: str = ""
+    times: Any = None
+    date_order: Any = None
+    """This and `times` are answers on the files' own times, as `Choices` has them."""
+
+    @property
+    def answers(self) -> dict[str, Any]:
+        return {"times": self.times, "date_order": self.date_order}
 
     def parsed(self) -> tuple[datetime | None, timedelta | None]:
         return (
@@ -54,9 +62,11 @@ class Footage:
         if old.array is not None:
             name = _stem(old.sources[0].name)
             new = array_sequence(old.array, name, thermal, start=start, interval=interval)
+        elif clock == self.clock:
+            new = FrameSequence(old.name, old.sources, thermal)
         else:
             files = list(dict.fromkeys(source.path for source in old.sources if source.path))
-            new = open_sequence(files, thermal, start=start, interval=interval)
+            new = open_sequence(files, thermal, start=start, interval=interval, **clock.answers)
         if clock == self.clock:  # The times may have come from the command line.
             new.sources, new.warnings = old.sources, old.warnings
         return replace(self, sequence=new, clock=clock)
@@ -88,25 +98,35 @@ class _Stored:
         return self.project.stored_values(self._entries[index])
 
 
-def footage_at(path: Path, root: Path | None = None) -> Footage:
+def footage_at(path: Path, root: Path | None = None, clock: Clock | None = None) -> Footage:
     """Open a folder of frames or a stack. `root` is the folder that it was opened with."""
+    clock = clock or Clock()
     try:
-        sequence = open_sequence(path)
-    except LeafsegError:
-        sequence = open_sequence(path, Thermal(Unit.NONE))  # So that she can give the right unit.
-    footage = footage_of(sequence, root or (path if path.is_dir() else None))
+        sequence = open_sequence(path, **clock.answers)
+    except Unanswered as unanswered:
+        # Any answer finds the frames in their project, which has her own answer.
+        guess = unanswered.questions[0].answers[0].changes
+        with suppress(Unanswered):
+            footage = footage_at(path, root, clock._replace(**guess))
+            if footage.series_id is not None:
+                return footage
+            footage.close()
+        raise
+    except LeafsegError:  # She can then give the right unit.
+        sequence = open_sequence(path, Thermal(Unit.NONE), **clock.answers)
+    footage = footage_of(sequence, root or (path if path.is_dir() else None), clock)
     if footage.series_id is None and path.resolve() == sample_sequence().resolve():
         with sequence:
             return footage.reopened(sequence.thermal, Clock(*SAMPLE_CLOCK))
     return footage
 
 
-def footage_of(sequence: FrameSequence, root: Path | None = None) -> Footage:
+def footage_of(sequence: FrameSequence, root: Path | None, answered: Clock) -> Footage:
     """Return an open sequence of files as footage, with what its project knows of it."""
     frames = {(s.path.resolve(), s.page) for s in sequence.sources if s.path}
     places = places_for_file(min(frames)[0], root)
     if not (place := existing_place(places)):
-        return Footage(sequence, places)
+        return Footage(sequence, places, clock=answered)
     with Project(place, read_only=True) as project:
         names = {source.name for source in sequence.sources}  # Which outlast a move of the files.
         alike = Counter(
@@ -117,11 +137,11 @@ def footage_of(sequence: FrameSequence, root: Path | None = None) -> Footage:
         )
         known = [id_ for id_, _ in alike.most_common() if project.series(id_).is_sequence]
         if not known:
-            return Footage(sequence, places)
+            return Footage(sequence, places, clock=answered)
         series, entries = project.series(known[0]), project.series_entries(known[0])
         clock = saved_clock(project, series.id)
     with sequence:
-        footage = Footage(sequence, places, series.id, series.measuring)
+        footage = Footage(sequence, places, series.id, series.measuring, answered)
         footage = footage.reopened(series.thermal, clock)
     if frames == {(entry.path, entry.page) for entry in entries}:
         if [entry.time for entry in entries] != [s.time for s in footage.sequence.sources]:

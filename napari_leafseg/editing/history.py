@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from threading import Lock
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class History:
     def __init__(self) -> None:
         self._done: list[Edit] = []
         self._undone: list[Edit] = []
+        self._lists = Lock()  # A batch records its edits of other subjects meanwhile.
 
     def do(self, edit: Edit) -> None:
         edit.apply()
@@ -31,8 +33,9 @@ class History:
 
     def record(self, edit: Edit, before: Sequence[Edit] = ()) -> None:
         """Enter an edit that has been made, ahead of those that have built on it since."""
-        self._done = [*(other for other in self._done if other not in before), edit, *before]
-        self._undone = [other for other in self._undone if other.subject != edit.subject]
+        with self._lists:
+            self._done = [*(other for other in self._done if other not in before), edit, *before]
+            self._undone = [other for other in self._undone if other.subject != edit.subject]
 
     def next_undo(self, subject: Hashable) -> Edit | None:
         return _last(self._done, subject)
@@ -43,14 +46,16 @@ class History:
     def undo(self, subject: Hashable) -> None:
         if edit := self.next_undo(subject):
             edit.revert()
-            self._done.remove(edit)
-            self._undone.append(edit)
+            with self._lists:
+                self._done.remove(edit)
+                self._undone.append(edit)
 
     def redo(self, subject: Hashable) -> None:
         if edit := self.next_redo(subject):
             edit.apply()
-            self._undone.remove(edit)
-            self._done.append(edit)
+            with self._lists:
+                self._undone.remove(edit)
+                self._done.append(edit)
 
 
 def _last(edits: list[Edit], subject: Hashable) -> Edit | None:

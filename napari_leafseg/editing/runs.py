@@ -11,6 +11,7 @@ from napari_leafseg.editing.document import Document, Snapshot
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import rasterise
 from napari_leafseg.io.entries import Run
+from napari_leafseg.io.inputs import still_inputs
 from napari_leafseg.io.models import model_to_bytes
 from napari_leafseg.leaves import Frame, Hints, Method, TrackMethod
 from napari_leafseg.merging import merge, steering_centres
@@ -98,7 +99,9 @@ class Segmentation:
             lambda pixels, centre: fit_outline(pixels, centre, model.prior),
         )
         key = document.attach().store_model(model_to_bytes(model), model.provenance["name"])
-        run = Run(key, {"method": self._method.value})
+        method, is_hinted = self._method.value, self.hints.mask is not None or self.hints.outlines
+        inputs = "" if is_hinted else still_inputs(key, method, document.thermal, merged.plants)
+        run = Run(key, {"method": method}, inputs)
         document.commit(self.name, Snapshot(merged, run))
 
 

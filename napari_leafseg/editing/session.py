@@ -1,16 +1,17 @@
 """The projects that one window has open, and the documents of their images."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from threading import RLock
+from threading import Event, Lock, RLock
 from weakref import WeakValueDictionary
 
 from napari_leafseg.editing.document import Document, OpenProject
 from napari_leafseg.editing.places import Picture, existing_place
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import ProjectInUse
+from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.files import array_hash, recent_file_hash
 from napari_leafseg.io.project import Project, stored_path
 from napari_leafseg.io.units import Thermal
@@ -24,6 +25,8 @@ class Session:
         default_factory=WeakValueDictionary
     )
     _turn: RLock = field(default_factory=RLock)
+    _batch: tuple[Path, Event] | None = None
+    _one_batch: Lock = field(default_factory=Lock)
 
     def document(self, picture: Picture) -> Document:
         """Return the one document of a picture, with the work that was saved for it.
@@ -75,24 +78,63 @@ class Session:
             with Project(path, read_only=True) as store:
                 yield store
 
-    def close(self, keep: Collection[Path] = ()) -> list[str]:
-        """Close the projects other than `keep`, so that other windows may use them.
+    @contextmanager
+    def batch_on(self, places: tuple[Path, ...], stopped: Event) -> Iterator[Project]:
+        """Yield a project, and keep it open, once any batch that was cancelled has ended."""
+        with self._one_batch:
+            with self._turn:
+                store = self.project_at(places).store
+                self._batch = store.path, stopped
+            try:
+                yield store
+            finally:
+                self._batch = None
 
-        Tables that lag are rewritten first. Returns what the user should be told about that.
+    def stop_batch(self) -> None:
+        """Return once nothing writes to a project from another thread."""
+        if batch := self._batch:
+            batch[1].set()
+        with self._one_batch:
+            pass
+
+    @contextmanager
+    def saving(self, store: Project, entry: Entry) -> Iterator[None]:
+        """Keep edits away while a batch saves an image, and let its documents take that in."""
+        with self._turn, ExitStack() as turns:
+            for (_, file, digest), document in list(self._documents.items()):
+                is_same = (file, digest) == (entry.path, entry.hash)
+                if is_same and existing_place(document.picture.places) == store.path:
+                    turns.enter_context(document.overwritten("segmentation"))
+            yield
+
+    def forget(self, store: Project) -> None:
+        """Let go of a project's stills, whose work a run is about to take into their series."""
+        with self._turn:
+            for key, document in list(self._documents.items()):
+                if document.project and document.project.store is store:
+                    del self._documents[key]
+                    document.project = None
+
+    def close(self, keep: Collection[Path] | None = None) -> list[str]:
+        """Close the projects, so that other windows may use them. A batch is stopped.
+
+        With `keep`, those stay open, as does that of a batch. Tables that lag are rewritten
+        first. Returns what the user should be told about that.
         """
+        if keep is None:
+            self.stop_batch()
+        with self._turn:
+            kept = {*(keep or ()), *(self._batch or ())}
+            closed = {x: self._projects.pop(x) for x in list(self._projects) if x not in kept}
         messages = []
-        for path in [path for path in list(self._projects) if path not in keep]:
-            project = self._projects.pop(path)
+        for path, project in closed.items():
             try:
                 messages += update_tables(project.store)
             except LeafsegError as error:
                 messages.append(f"{error} Your corrections are saved in {path}.")
             finally:
                 project.store.close()
-            for key, document in list(self._documents.items()):
-                if document.project is project:
-                    del self._documents[key]
-                    document.project = None
+            self.forget(project.store)
         return messages
 
     def project_at(self, places: tuple[Path, ...]) -> OpenProject:

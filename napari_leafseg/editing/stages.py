@@ -12,7 +12,9 @@ from napari_leafseg.editing.places import existing_place, places_for_file
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry, State
+from napari_leafseg.io.images import ImageFile
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.stacks import is_stack
 from napari_leafseg.leaves import Excluded
 
 
@@ -38,6 +40,19 @@ def projects_of(album: Sequence[Listed]) -> list[Path | None]:
             firsts[key] = existing_place(places_for_file(item.path, item.root))
         projects.append(firsts[key])
     return projects
+
+
+def stills_by_project(album: Sequence[Listed]) -> dict[tuple[Path, ...], list[ImageFile]]:
+    """Return the album's files of one image each, by the places of their project."""
+    places_of = cache(lambda folder, root: places_for_file(firsts[folder], root))
+    firsts = {x.path.parent: x.path for x in reversed(album) if isinstance(x, ListedFile)}
+    stills = defaultdict(list)
+    for item in album:
+        if isinstance(item, ListedEntry) and item.entry.path:
+            stills[item.project,].append(ImageFile(item.entry.path, item.name))
+        elif isinstance(item, ListedFile) and not is_stack(item.path):
+            stills[places_of(item.path.parent, item.root)].append(ImageFile(item.path, item.name))
+    return stills
 
 
 def stages_of(album: Sequence[Listed], session: Session) -> list[Stage]:

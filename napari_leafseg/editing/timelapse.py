@@ -66,6 +66,14 @@ class TimeLapse:
         doubts = [] if sequence.unit is Unit.NONE else self.measuring.doubts(sequence.shape, times)
         return sequence.warnings + doubts
 
+    def shows(self, store: Project, series_id: int) -> bool:
+        own = self.series_id or self.footage.series_id
+        return not self.closed and own == series_id and store.path in self.footage.places
+
+    def rest(self) -> None:
+        """Free the frames that were read last."""
+        self._read.cache_clear()
+
     def read(self, position: int) -> Reading:
         """Return a frame to look at. A bad one raises `LeafsegError`."""
         return self._read(self.sequence, position, self.measuring.logger)

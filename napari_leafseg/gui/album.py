@@ -17,11 +17,13 @@ from napari_leafseg.editing.albums import (
 )
 from napari_leafseg.editing.footage import Footage
 from napari_leafseg.editing.places import Picture
+from napari_leafseg.gui.asking import ask
 from napari_leafseg.gui.frames import Frames
 from napari_leafseg.gui.heat import show_celsius
 from napari_leafseg.gui.jobs import in_background
 from napari_leafseg.gui.prefetch import Page, Prefetch
 from napari_leafseg.gui.screen import fit
+from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.units import Reading
 
 if TYPE_CHECKING:
@@ -34,6 +36,10 @@ class Album:
         self.images: list[Listed] = []
         self.position = 0
         self.source: Path | None = None
+        self.opened = 0
+        """Counts the times that a path was opened."""
+        self.time_lapse: bool | None = None
+        """What she said its files are, if she did."""
         self.folder: Path | None = None
         """The open folder, if its files could be the frames of a time-lapse."""
         self.opening = ""
@@ -49,6 +55,19 @@ class Album:
         return bool(self.images) and isinstance(
             self.images[self.position], ListedFrames | ListedSeries
         )
+
+    @property
+    def places_wanted(self) -> tuple[Path, ...]:
+        """The project of the series that is being opened, or that a run is about to fill."""
+        if self.images:
+            listed = self.images[self.position]
+            return (
+                (listed.project.resolve(),)
+                if self.opening and isinstance(listed, ListedSeries)
+                else ()
+            )
+        planning = self._workspace.experiment.planning
+        return planning.places if planning else ()
 
     def shows(self, image: Image | None) -> bool:
         return image is not None and image is self._layer
@@ -71,6 +90,19 @@ class Album:
         self.prefetch.forget()
         self.images, self.source = list_images(path, time_lapse), path
         self.folder = path if holds_frames(path) else None
+        self.opened, self.time_lapse = self.opened + 1, time_lapse
+
+    def clear(self) -> None:
+        """List nothing until `list_again`, as a run is rearranging the images."""
+        self.prefetch.forget()
+        self.images, self.position, self.opening = [], 0, ""
+        self._turns += 1
+        self._remove_layer()
+        self._workspace.layers_changed.emit()
+
+    def list_again(self) -> None:
+        if self.source:
+            self.images = list_images(self.source)
 
     def go_to(self, position: int, then: Callable[[], None] = lambda: None) -> None:
         """Show an image. One that cannot be read leaves no other in its place."""
@@ -91,13 +123,19 @@ class Album:
         self.prefetch.expect(self.images[at] for at in around)
         then()
 
-    def _open_frames(self, listed: ListedFrames | ListedSeries, then: Callable[[], None]) -> None:
+    def _open_frames(
+        self, listed: ListedFrames | ListedSeries, then: Callable[[], None], **answers: str
+    ) -> None:
         workspace, turn = self._workspace, self._turns
         self.opening = listed.name
         self._remove_layer()
 
         def show(opened: Future[Footage]) -> None:
             self.opening = ""
+            if isinstance(unanswered := opened.exception(), Unanswered):
+                if answer := ask(workspace.window, unanswered.questions[0]):
+                    self._open_frames(listed, then, **answers | answer.changes)
+                return
             self._layer = workspace.films.show(opened.result(), listed.name)
             workspace.viewer.reset_view()
             then()
@@ -108,7 +146,7 @@ class Album:
             elif not opened.exception():
                 opened.result().close()
 
-        in_background(workspace, listed.open, finish)
+        in_background(workspace, lambda: listed.open(**answers), finish)
 
     def _show_still(self, reading: Reading, picture: Picture) -> None:
         workspace, viewer, pixels = self._workspace, self._workspace.viewer, reading.image

@@ -3,8 +3,6 @@
 # PyQt5's stubs give its scoped enums no type.
 # mypy: disable-error-code="arg-type, call-overload, operator"
 
-import sys
-
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QPainter, QPaintEvent
 from qtpy.QtWidgets import QPushButton
@@ -13,7 +11,6 @@ from napari_leafseg.gui.commands import COMMANDS
 from napari_leafseg.gui.themes import theme_colour
 from napari_leafseg.gui.workspace import Workspace
 
-CONTROL = "Cmd" if sys.platform == "darwin" else "Ctrl"
 STYLE = """
 QPushButton { text-align: left; padding: 3px 4px; }
 QPushButton:checked { background: #4560c4; color: white; }
@@ -24,7 +21,7 @@ class CommandButton(QPushButton):
     def __init__(self, workspace: Workspace, name: str, text: str = "") -> None:
         super().__init__(text or name)
         self._workspace, self._command = workspace, COMMANDS[name]
-        self.key = self._command.keys[0].replace("Control", CONTROL).replace("-", "+")
+        self.key = self._command.keys[0].replace("-", "+")
         self.explain(self._command.tip)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # Space and the arrows stay the canvas's.
         if len(self.key) == 1:

@@ -28,6 +28,7 @@ class Closing(QObject):
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         if event is not None and event.type() == QEvent.Type.Close:
+            self._session.stop_batch()
             for project in self._session.projects:
                 while self._update(project.store) == BUTTON.Retry:
                     pass

@@ -1,5 +1,6 @@
 """Everything that has a button and a key."""
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +14,8 @@ from napari_leafseg.gui.tools import TOOLS
 if TYPE_CHECKING:
     from napari_leafseg.gui.workspace import Workspace
 
+CONTROL = "Cmd" if sys.platform == "darwin" else "Ctrl"
+"""napari takes either literally, and would keep Cmd+Z for its own undo."""
 RETRACK, SEGMENT = "Re-track from here", "Segment"
 
 
@@ -74,13 +77,13 @@ def _press(name: str) -> Callable[["Workspace"], None]:
 COMMANDS = {
     **{name: _tool(name) for name in TOOLS},
     "Undo": Command(
-        ("Control-Z",),
+        (f"{CONTROL}-Z",),
         "Undo",
         lambda w: w.review.take_back() if w.review.has_just_moved_on else w.undo(),
         lambda w: w.result and (w.result.document.next_undo or w.review.has_just_moved_on),
     ),
     "Redo": Command(
-        ("Control-Shift-Z",),
+        (f"{CONTROL}-Shift-Z", f"{CONTROL}-Y"),
         "Redo",
         lambda w: w.redo(),
         lambda w: w.result and w.result.document.next_redo,

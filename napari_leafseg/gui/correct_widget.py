@@ -13,7 +13,7 @@ from napari_leafseg.gui.doubt_table import DoubtTable
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.leaf_table import LeafTable
 from napari_leafseg.gui.parts import SPACING, Hint, column, row, tab_bar
-from napari_leafseg.gui.tools import TOOLS
+from napari_leafseg.gui.tools import LEAF_TOOLS, TOOLS
 from napari_leafseg.gui.track_widget import conclude_tracking
 from napari_leafseg.gui.workspace import workspace_of
 from napari_leafseg.leaves import TrackMethod
@@ -44,7 +44,7 @@ class CorrectWidget(QWidget):
                 )
                 grid.addWidget(self.buttons[name], line, place)
                 grid.setColumnStretch(place, WIDTHS[place])
-        for name in *TOOLS, "Checked", "Hide":
+        for name in *LEAF_TOOLS, "Checked", "Hide":
             self.buttons[name].setCheckable(True)
         self.onwards = QCheckBox("Ids from here on")
         self.onwards.setToolTip("A change of id also holds in all later frames.")
@@ -68,7 +68,7 @@ class CorrectWidget(QWidget):
     def _refresh(self) -> None:
         workspace = self.workspace
         result, in_hand = workspace.result, workspace.pointer.tool
-        for name in TOOLS:
+        for name in LEAF_TOOLS:
             self.buttons[name].setChecked(name == in_hand)
         self.buttons["Checked"].setChecked(bool(result and result.document.frame.checked))
         self.buttons["Hide"].setChecked(bool(result and result.is_hidden))

@@ -68,9 +68,14 @@ def boxes_of(frame: Frame) -> np.ndarray:
 
 
 def draw_frame(
-    painter: QPainter, screen: Screen, frame: Frame, marks: Mapping[int, str], lines: bool
+    painter: QPainter,
+    screen: Screen,
+    frame: Frame,
+    marks: Mapping[int, str],
+    lines: bool,
+    names: Mapping[int, str],
 ) -> None:
-    """`marks` has the sign of each leaf that has one. `lines` says whether to draw outlines."""
+    """`marks` has the sign of each leaf that has one, and `names` what stands in for its id."""
     corners = screen.to_canvas(boxes_of(frame))
     low, high = corners.min(1), corners.max(1)
     margin = (high - low).max(1, keepdims=True, initial=0)  # For the parts that are hidden.
@@ -94,7 +99,7 @@ def draw_frame(
     least_area = (NUMBERED_FROM_PX / screen.zoom) ** 2
     for leaf, size in zip(leaves, (high - low).min(1)[in_sight], strict=True):
         if size >= NUMBERED_FROM_PX and leaf.pixels.area >= least_area:
-            draw_id(painter, screen, leaf, marks.get(leaf.id, ""))
+            draw_id(painter, screen, leaf, marks.get(leaf.id, ""), names.get(leaf.id))
     if len(frame.plants) > 1:
         owners = np.array([leaf.plant for leaf in frame.leaves], int)
         for plant in frame.plants:
@@ -103,8 +108,15 @@ def draw_frame(
             draw_badge(painter, (x, top - 8), f"P{plant.id}", plain=False)
 
 
-def draw_id(painter: QPainter, screen: Screen, leaf: Leaf, mark: str) -> None:
-    draw_badge(painter, screen.to_canvas(anchor_of(leaf)), f"{leaf.id}{mark}", mark != DOUBTED)
+def draw_id(painter: QPainter, screen: Screen, leaf: Leaf, mark: str, name: str | None) -> None:
+    text = name or f"{leaf.id}{mark}"
+    draw_badge(painter, screen.to_canvas(anchor_of(leaf)), text, mark != DOUBTED)
+
+
+def draw_line(painter: QPainter, points: np.ndarray) -> None:
+    for colour, width in (BLACK, 4), (WHITE, 2):
+        painter.setPen(pen(colour, width))
+        painter.drawPolyline(polygon(points))
 
 
 def draw_badge(

@@ -10,9 +10,10 @@ from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from napari_leafseg.gui.annotations import image_under
-from napari_leafseg.gui.parts import Choice, Message, column, counted, row
+from napari_leafseg.gui.parts import Choice, Message, column, row
 from napari_leafseg.gui.planes import is_binary
 from napari_leafseg.gui.workspace import Workspace
+from napari_leafseg.words import counted
 
 
 @dataclass(eq=False)

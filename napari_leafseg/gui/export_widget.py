@@ -1,49 +1,132 @@
-"""Step 6: write the tables, label images and overlays of the current image's project."""
+"""Writes the current project's tables, pictures, workbook, figures, movies and report."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from napari import Viewer
-from qtpy.QtWidgets import QFileDialog, QWidget
+from qtpy.QtCore import QUrl
+from qtpy.QtGui import QDesktopServices
+from qtpy.QtWidgets import QCheckBox, QFileDialog, QWidget
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.gui.batch_run import refuse_while_running
 from napari_leafseg.gui.jobs import JobPanel, with_problems
-from napari_leafseg.gui.parts import Message, button, column, counted, row
-from napari_leafseg.gui.workspace import workspace_of
+from napari_leafseg.gui.parts import Message, button, column, row
+from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.io.entries import State
 from napari_leafseg.io.exports import export_project
+from napari_leafseg.io.output_folder import earlier_run
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.publishing.choices import FORMATS, REPORT, Chart, Publication
+from napari_leafseg.io.publishing.ledger import Ledger
 from napari_leafseg.io.upkeep import update_tables
 from napari_leafseg.progress import Progress
+from napari_leafseg.words import counted
+
+if TYPE_CHECKING:
+    from napari_leafseg.gui.figure_dialog import FigureDialog
+
+KINDS = {
+    "excel": ("Excel", "The tables as one workbook."),
+    "svg": ("SVG", "Figures to edit, each with its numbers."),
+    "pdf": ("PDF", "Figures to print, each with its numbers."),
+    "movies": ("Movies", "One for each tracked series."),
+    "report": ("Report", "One web page with pictures, curves, doubts and settings."),
+}
+
+
+class Kinds(QWidget):
+    """What is written besides the tables, label images and overlays."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes = {key: QCheckBox(title) for key, (title, _) in KINDS.items()}
+        for key, box in self.boxes.items():
+            box.setToolTip(KINDS[key][1])
+            box.setChecked(True)
+            box.setStyleSheet("QCheckBox { spacing: 2px; }")
+        column(self, row(*self.boxes.values()))
+
+    @property
+    def publication(self) -> Publication:
+        ticked = {key for key, box in self.boxes.items() if box.isChecked()}
+        formats = tuple(each for each in FORMATS if each in ticked)
+        return Publication("excel" in ticked, "report" in ticked, "movies" in ticked, formats)
 
 
 class ExportWidget(QWidget):
-    def __init__(self, napari_viewer: Viewer) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.workspace = workspace_of(napari_viewer)
+        self.workspace = workspace
+        self.kinds = Kinds()
         self.job = JobPanel(
-            "Export tables and labels…",
-            "Write leaves.csv, plants.csv, label images and overlays for the whole project.",
+            "Export…",
+            "Write the whole project's tables, label images and overlays,\n"
+            "with a workbook, figures, movies and a report.",
         )
         self.job.button.clicked.connect(lambda: self.job.attempt(self._export))
+        self.figure_button = button(
+            "Figure…",
+            "Plot a trait against time, by genotype and treatment.",
+            lambda: self.job.attempt(self._show_figure),
+        )
+        self.job.buttons.insertWidget(0, self.figure_button)
+        self.figure: FigureDialog | None = None
         self.lag = Message()
         self.update_button = button(
             "Update", "Rewrite them now. Closing the window does so too.", self._update
         )
         self.update_button.setFixedWidth(64)
-        column(self, self.job, row(self.lag, self.update_button))
-        self.workspace.layers_changed.connect(lambda: self.job.message.say(""))
-        self.workspace.survey.changed.connect(self._show_lag)
-        self.job.running_changed.connect(self.workspace.survey.renew)
-        self.job.running_changed.connect(self._show_lag)
-        self._show_lag()
+        self.report_button = button("Open report", "", lambda: self._open(REPORT))
+        self.folder_button = button("Open folder", "", self._open)
+        results = row(self.report_button, self.folder_button)
+        column(self, self.job, results, row(self.lag, self.update_button))
+        self._exported: Path | None = None
+        self._folders: dict[Path, Path] = {}
+        """Where each project was last exported to."""
+        workspace.layers_changed.connect(self._forget_news)
+        workspace.survey.changed.connect(self._refresh)
+        self.job.running_changed.connect(workspace.survey.renew)
+        self.job.running_changed.connect(self._refresh)
+        self._refresh()
 
-    def _show_lag(self) -> None:
-        folder = None if self.job.running else self.workspace.survey.findings.lagging
+    def _refresh(self) -> None:
+        workspace = self.workspace
+        busy = self.job.running or workspace.experiment.batch
+        folder = None if busy else workspace.survey.findings.lagging
         self.lag.warn("The tables are out of date." if folder else "")
         self.lag.setToolTip(f"Those in {folder} lack your last corrections.")
         self.update_button.setVisible(folder is not None)
-        if folder and self.workspace.survey.is_fresh:
+        self.figure_button.setVisible(not self.job.running)
+        if folder and workspace.survey.is_fresh:
             self.job.message.forget()
+            self._exported = None
+        exported = None if self.job.running else self._exported
+        self.folder_button.setVisible(exported is not None)
+        self.report_button.setVisible(exported is not None and (exported / REPORT).exists())
+
+    def _forget_news(self) -> None:
+        self.job.message.say("")
+        if self._exported:
+            self._exported = None
+            self._refresh()
+
+    def _open(self, name: str = "") -> None:
+        if self._exported:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._exported / name)))
+
+    def _show_figure(self) -> None:
+        from napari_leafseg.gui.figure_dialog import FigureDialog
+
+        if (project := self.workspace.project) is None:
+            raise LeafsegError("There is nothing to plot yet. Segment or track first.")
+        if self.figure is None or self.figure.path != project.store.path:
+            if self.figure:
+                self.figure.deleteLater()
+            self.figure = FigureDialog(self.workspace, project.store.path)
+            self.figure.accepted.connect(lambda: self.job.attempt(self._export))
+        self.figure.show()
+        self.figure.raise_()
 
     def _update(self) -> None:
         if project := self.workspace.survey.findings.project:
@@ -60,26 +143,39 @@ class ExportWidget(QWidget):
 
     def _export(self) -> None:
         project, album = self.workspace.project, self.workspace.album
-        entries = project.store.entries() if project else []
-        count = sum(entry.state is State.SEGMENTED for entry in entries)
+        refuse_while_running(self.workspace)
+        count = len(project.store.entries_where("state = ?", State.SEGMENTED)) if project else 0
         if project is None or not count:
             raise LeafsegError("There is nothing to export yet. Segment or track first.")
         path, missing = project.store.path, len(album.images) - count
         # Tables beside the project are kept up to date, unless it is hidden in her data folder.
         beside = album.source and path.parent in (album.source, album.source.parent)
-        start = str(path.parent) if beside else ""
-        folder = QFileDialog.getExistingDirectory(self, "Export to this folder", start)
-        if not folder:
+        start = str(self._folders.get(path) or (path.parent if beside else ""))
+        if not (chosen := QFileDialog.getExistingDirectory(self, "Export to this folder", start)):
             return
+        folder = self._folders[path] = Path(chosen)
+        chart = self.figure.chart if self.figure and self.figure.path == path else None
+        publication = _with_chart(self.kinds.publication, chart, folder)
 
         def export(progress: Progress) -> list[str]:
             with Project(path, read_only=True) as copy:  # She may close hers meanwhile.
-                return export_project(copy, Path(folder), progress)
+                problems = export_project(copy, folder, progress, publication=publication)
+            return [*problems, *earlier_run(folder)["warnings"]]
 
         def finish(problems: list[str]) -> str:
-            done = f"Exported {counted(count, 'image', 'images')} to {Path(folder)}."
+            self._exported = folder
+            self._refresh()
+            done = f"Exported {counted(count, 'image', 'images')} to {folder}."
             if missing > 0:
                 done += f" {counted(missing, 'image is', 'images are')} not segmented yet."
             return with_problems(done, problems)
 
         self.job.start(export, finish)
+
+
+def _with_chart(publication: Publication, chart: Chart | None, folder: Path) -> Publication:
+    """Every figure takes its groups and its day 0 from hers, or else keeps the folder's."""
+    if chart:
+        return replace(publication, charts=(chart,), by=chart.by, since=chart.since)
+    earlier = Ledger(folder).publication
+    return replace(publication, by=earlier.by, since=earlier.since, fps=earlier.fps)

@@ -1,11 +1,12 @@
 """Which of the viewer's Image layers are time-lapses."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from napari.layers import Image
 
+from napari_leafseg.editing.document import OpenProject
 from napari_leafseg.editing.footage import Footage, footage_of_array
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.gui.film import Film
@@ -21,9 +22,15 @@ class Films:
     def __init__(self, workspace: "Workspace") -> None:
         self._workspace = workspace
         self._films: dict[Image, Film] = {}
+        self._resting: list[TimeLapse] = []
+        """Those that she corrected and then left for another series. They keep their undo."""
 
     def __iter__(self) -> Iterator[Film]:
         return iter(list(self._films.values()))
+
+    @property
+    def lapses(self) -> list[TimeLapse]:
+        return [*(film.lapse for film in self), *self._resting]
 
     def get(self, image: Image | None) -> Film | None:
         return self._films.get(image)
@@ -64,12 +71,24 @@ class Films:
     def drop(self, image: Image) -> None:
         if film := self._films.pop(image, None):
             film.close()
-            if all(other.lapse is not film.lapse for other in self):
-                film.lapse.close()
+            if (lapse := film.lapse) in self.lapses:
+                return
+            edited = lapse.history.next_undo(lapse) or lapse.history.next_redo(lapse)
+            if edited and self._workspace.album.opening and not lapse.running:
+                lapse.rest()
+                self._resting.append(lapse)
+            else:
+                lapse.close()
+
+    def close_resting(self, keep: Collection[OpenProject] = ()) -> None:
+        for lapse in [lapse for lapse in self._resting if lapse.project not in keep]:
+            self._resting.remove(lapse)
+            lapse.close()
 
     def close(self) -> None:
-        for film in self:
-            film.lapse.close()
+        self._workspace.session.stop_batch()
+        for lapse in self.lapses:
+            lapse.close()
 
     def _add(self, image: Image, lapse: TimeLapse) -> Film:
         film = self._films[image] = Film(self._workspace, image, lapse)
@@ -78,8 +97,9 @@ class Films:
 
     def _lapse_of(self, footage: Footage) -> TimeLapse:
         """Layers of the same frames share one, or each would overwrite the other's edits."""
-        for film in self:
-            if film.lapse.footage.is_same(footage):
+        for lapse in self.lapses:
+            if lapse.footage.is_same(footage):
                 footage.close()
-                return film.lapse
+                self._resting = [other for other in self._resting if other is not lapse]
+                return lapse
         return TimeLapse(footage, self._workspace.session)

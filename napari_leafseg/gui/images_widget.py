@@ -10,6 +10,8 @@ from napari_leafseg.editing.stages import Stage
 from napari_leafseg.gui.buttons import CommandButton
 from napari_leafseg.gui.missing import MissingImages
 from napari_leafseg.gui.parts import Message, button, column, row
+from napari_leafseg.gui.read_only import ReadOnlyNotice
+from napari_leafseg.gui.series_panel import SeriesPanel
 from napari_leafseg.gui.table import Table
 from napari_leafseg.gui.workspace import workspace_of
 from napari_leafseg.io.images import MOVIE_SUFFIXES, SUFFIXES
@@ -25,10 +27,9 @@ class ImagesWidget(QWidget):
         super().__init__()
         self.workspace = workspace = workspace_of(napari_viewer)
         self.folder_button = button("Folder…", "Open all the images of a folder.", self._folder)
-        self.file_button = button(
-            "Image or project…", "Open one image, a stack or a project.", self._file
-        )
-        self.buttons = row(self.folder_button, self.file_button)
+        self.file_button = button("File…", "Open one image, a stack or a project.", self._file)
+        self.series = SeriesPanel(workspace)
+        self.buttons = row(self.folder_button, self.file_button, self.series.button)
         self.samples = {
             name: button(name, "Open a simulated sample.", partial(self._sample, key))
             for name, key in SAMPLES.items()
@@ -48,9 +49,12 @@ class ImagesWidget(QWidget):
         self.time_lapse.setToolTip("Take its images as frames of the same plants, to track.")
         self.time_lapse.clicked.connect(self._reopen)
         self.missing = MissingImages(workspace)
+        self.read_only = ReadOnlyNotice(workspace)
         pager = row(self.previous_button, self.next_button, self.place, self.time_lapse)
         pager.insertStretch(3)
-        column(self, self.buttons, self.welcome, self.missing, self.images, pager)
+        notices = self.welcome, self.read_only, self.missing, self.series
+        column(self, self.buttons, *notices, self.images, pager)
+        self.series.refresh()
         self._listed: tuple[object, ...] = ()
         workspace.layers_changed.connect(self._refresh)
         workspace.survey.changed.connect(self._refresh)
@@ -69,8 +73,9 @@ class ImagesWidget(QWidget):
         self.place.setText(f"{album.position + 1} of {total}")
         for part in self.images, self.previous_button, self.next_button, self.place:
             part.setVisible(total > 1)
-        self.welcome.setVisible(self.workspace.image is None and not album.opening and total < 2)
-        self.time_lapse.setVisible(album.folder is not None)
+        is_waiting = album.opening or (album.source and not total)
+        self.welcome.setVisible(self.workspace.image is None and not is_waiting and total < 2)
+        self.time_lapse.setVisible(album.folder is not None and total > 0)
         self.time_lapse.setChecked(album.shows_frames)
 
     def _sample(self, key: str) -> None:

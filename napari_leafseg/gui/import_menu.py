@@ -10,10 +10,10 @@ from qtpy.QtWidgets import QFileDialog, QMenu
 from napari_leafseg.editing.document import Document
 from napari_leafseg.editing.importing import Annotated, import_leaves, read_folder, read_leaves
 from napari_leafseg.gui.jobs import JobPanel, explain, with_problems
-from napari_leafseg.gui.parts import counted
 from napari_leafseg.gui.planes import plane, polygons_on
 from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.leaves import Frame
+from napari_leafseg.words import counted
 
 
 class ImportMenu(QMenu):

@@ -12,7 +12,7 @@ from qtpy.QtWidgets import QProgressBar, QPushButton, QWidget
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.events import when_destroyed
 from napari_leafseg.gui.parts import Message, column, row
-from napari_leafseg.progress import Cancelled, Progress
+from napari_leafseg.progress import Cancelled, Progress, TimeLeft
 
 POLL_MS = 30
 SHOWN = 2
@@ -40,7 +40,7 @@ class Job:
     """One call of `work(progress)` on its own thread, which never touches Qt."""
 
     def __init__(self, work: Callable[[Progress], Any]) -> None:
-        self.fraction = 0.0
+        self.fraction, self.time_left = 0.0, TimeLeft()
         self.cancelled = threading.Event()
         executor = ThreadPoolExecutor(1, thread_name_prefix="leafseg")
         self.future: Future[Any] = executor.submit(work, self._report)
@@ -56,7 +56,11 @@ def in_background(
     owner: QObject, work: Callable[[], Any], finish: Callable[[Future[Any]], object]
 ) -> None:
     """Run `work`, and pass its future to `finish` on the UI thread unless `owner` is gone."""
-    future, timer = Job(lambda progress: work()).future, QTimer(owner)
+    when_done(owner, Job(lambda progress: work()).future, finish)
+
+
+def when_done(owner: QObject, future: Future[Any], finish: Callable[[Future[Any]], object]) -> None:
+    timer = QTimer(owner)
 
     def poll() -> None:
         if future.done():
@@ -74,6 +78,8 @@ class JobPanel(QWidget):
     running_changed = Signal(bool)
     polled = Signal()
     """Many times a second, while the job runs."""
+    ended = Signal()
+    """The line says how it went."""
 
     def __init__(self, text: str, tip: str) -> None:
         super().__init__()
@@ -130,6 +136,7 @@ class JobPanel(QWidget):
             self._job.cancelled.set()
             self._set_job(None)
             self.message.say("Cancelled.")
+            self.ended.emit()
 
     def _on_cancel(self) -> None:
         if stop := self._stop:
@@ -144,15 +151,19 @@ class JobPanel(QWidget):
         if job is None:
             return
         self.bar.setValue(round(100 * job.fraction))
+        left = job.time_left(job.fraction)
+        self.bar.setFormat(f"%p%, {left}" if left else "%p%")
         self.polled.emit()
         if job.future.done() and self._can_finish():
             self._set_job(None)
             self.attempt(lambda: self.message.say(self._finish(job.future.result())))
+            self.ended.emit()
 
     def _set_job(self, job: Job | None) -> None:
         self._job = job
         self.running_changed.emit(job is not None)
         self.bar.setValue(0)
+        self.bar.resetFormat()
         self.button.setVisible(job is None)
         self.bar.setVisible(job is not None)
         self.cancel_button.setVisible(job is not None)

@@ -6,9 +6,10 @@ from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_leafseg.editing.albums import ListedEntry, ListedSeries
 from napari_leafseg.gui.jobs import JobPanel
-from napari_leafseg.gui.parts import Message, column, counted
+from napari_leafseg.gui.parts import Message, column
 from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.io.relocating import Relocation, missing_images, relocate
+from napari_leafseg.words import counted
 
 
 class MissingImages(QWidget):

@@ -18,6 +18,7 @@ from napari_leafseg.gui import drawing
 from napari_leafseg.gui.drawing import BLACK, WHITE, colour_of, draw_dots, pen, polygon
 from napari_leafseg.gui.gestures import Sketch
 from napari_leafseg.gui.screen import Screen
+from napari_leafseg.gui.tray_drawing import draw_tray
 
 if TYPE_CHECKING:
     from napari_leafseg.gui.result import Result
@@ -51,6 +52,7 @@ class Overlay(QWidget):
                 self._draw_chosen(painter, result, screen)
             if result.shows(result.centres.layer):
                 self._draw_centres(painter, result, screen)
+            draw_tray(painter, screen, workspace)
             if gesture := workspace.pointer.gesture:
                 _draw_sketch(painter, screen, gesture.sketch())
         finally:
@@ -58,8 +60,8 @@ class Overlay(QWidget):
 
     def _still_part(self, result: "Result", screen: Screen) -> QPixmap:
         frame, marks, lines = result.document.frame, result.marks, result.outlines.layer.visible
-        ratio = self.devicePixelRatioF()
-        shows = frame, marks, lines, screen.matrix.tobytes(), self.size(), ratio
+        ratio, names = self.devicePixelRatioF(), self._workspace.tray.leaf_names
+        shows = frame, marks, lines, names, screen.matrix.tobytes(), self.size(), ratio
         if shows != self._sheet_shows:
             self._sheet_shows, self._sheet = shows, QPixmap(self.size() * ratio)
             self._sheet.setDevicePixelRatio(ratio)
@@ -67,7 +69,7 @@ class Overlay(QWidget):
             painter = QPainter(self._sheet)
             try:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                drawing.draw_frame(painter, screen, frame, marks, lines)
+                drawing.draw_frame(painter, screen, frame, marks, lines, names)
             finally:
                 painter.end()
         return self._sheet
@@ -85,14 +87,15 @@ class Overlay(QWidget):
                     painter.drawPolygon(shape)
                 painter.setPen(pen(colour_of(leaf_id), width))
                 painter.drawPolygon(shape)
-                drawing.draw_id(painter, screen, leaf, result.marks.get(leaf_id, ""))
+                name = self._workspace.tray.leaf_names.get(leaf_id)
+                drawing.draw_id(painter, screen, leaf, result.marks.get(leaf_id, ""), name)
         leaf = result.leaf(result.selected)
         if leaf and pointer.tool == "Select" and not pointer.is_dragging:
             draw_dots(painter, screen.to_canvas(drag_handles(leaf)), 4)
         if pointer.tool == "Blade":
             for each in filter(None, [leaf, result.leaf(pointer.hovered)]):
                 ends = screen.to_canvas(each.landmarks[[1, 3]])
-                _draw_line(painter, ends)
+                drawing.draw_line(painter, ends)
                 draw_dots(painter, ends, 3)
 
     def _draw_centres(self, painter: QPainter, result: "Result", screen: Screen) -> None:
@@ -108,12 +111,6 @@ class Overlay(QWidget):
 
 def _draw_sketch(painter: QPainter, screen: Screen, sketch: Sketch) -> None:
     if sketch.line is not None:
-        _draw_line(painter, screen.to_canvas(sketch.line))
+        drawing.draw_line(painter, screen.to_canvas(sketch.line))
     if sketch.dot is not None:
         draw_dots(painter, screen.to_canvas(sketch.dot[None]), 5)
-
-
-def _draw_line(painter: QPainter, points: np.ndarray) -> None:
-    for colour, width in (BLACK, 4), (WHITE, 2):
-        painter.setPen(pen(colour, width))
-        painter.drawPolyline(polygon(points))

@@ -85,10 +85,6 @@ def tab_bar(pages: QStackedWidget, *titles: str) -> QTabBar:
     return tabs
 
 
-def counted(number: int, one: str, many: str) -> str:
-    return f"{number} {one if number == 1 else many}"
-
-
 class Message(QLabel):
     """A wrapped sentence that takes no room while it is empty."""
 
@@ -138,13 +134,17 @@ class Fold(QPushButton):
         self.clicked.connect(self._toggle)
         self.unfold(False)
 
+    @property
+    def is_open(self) -> bool:
+        return not self._part.isHidden()
+
     def unfold(self, shown: bool) -> None:
         self._part.setVisible(shown)
         self.setText(f"{self._title} {'▾' if shown else '▸'}")
 
     def _toggle(self) -> None:
-        self.unfold(self._part.isHidden())
-        if not self._part.isHidden():
+        self.unfold(not self.is_open)
+        if self.is_open:
             self.unfolded.emit(self._part)
 
 

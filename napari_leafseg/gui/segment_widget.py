@@ -52,7 +52,7 @@ class SegmentWidget(QWidget):
             "Segment all",
             "Segment every image of the list. You can correct the first ones meanwhile.\n"
             "Those that are checked, or were done with this model, stay as they are.",
-            lambda: self.job.attempt(self._segment_all),
+            lambda: self.job.attempt(lambda: self._album_run.start(self.method.value)),
         )
         self.import_button = QPushButton("Import")
         self.import_button.setToolTip("Take leaves from label images, or from a layer.")
@@ -78,9 +78,8 @@ class SegmentWidget(QWidget):
         for place, each in enumerate([self.fold, self.import_button, self.all_button]):
             self.job.buttons.insertWidget(place, each)
         column(self, self.job, holder, self.status)
-        self._album_run: AlbumRun | None = None
+        self._album_run = AlbumRun(workspace, self.job)
         self._page: object = None
-        self.job.polled.connect(self._save_found)
         self.job.running_changed.connect(self._offer_buttons)
 
         self.job.button.clicked.connect(lambda: self.job.attempt(self._segment))
@@ -102,8 +101,6 @@ class SegmentWidget(QWidget):
         self.import_button.setEnabled(image is not None)
         self.all_button.setVisible(not running and len(self.workspace.album.images) > 1)
         self.temperatures_button.setEnabled(image is not None and not image.rgb)
-        if not running:
-            self._album_run = None
 
     def _forget_news(self) -> None:
         album = self.workspace.album
@@ -115,18 +112,6 @@ class SegmentWidget(QWidget):
         self.import_menu.popup(
             self.import_button.mapToGlobal(self.import_button.rect().bottomLeft())
         )
-
-    def _segment_all(self) -> None:
-        workspace = self.workspace
-        run = AlbumRun(workspace, self.method.value)
-        self.job.start(run.find, lambda _: run.conclude(), workspace.is_idle)
-        self._album_run = run
-        if workspace.album.shows(workspace.image):
-            workspace.open_result_soon(workspace.image)
-
-    def _save_found(self) -> None:
-        if self._album_run:
-            self._album_run.save()
 
     def _list_layers(self) -> None:
         workspace = self.workspace

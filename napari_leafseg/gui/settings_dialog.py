@@ -15,11 +15,13 @@ from qtpy.QtWidgets import (
 
 from napari_leafseg.editing.footage import Clock
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.gui.asking import ask
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import Choice, Fields, button, column, form, row
 from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.io.flir import Conditions
 from napari_leafseg.io.loggers import read_logger
+from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.units import Thermal, Unit
 from napari_leafseg.progress import Progress
 from napari_leafseg.traits.temperatures import MAX_EDGE, Measuring
@@ -51,7 +53,7 @@ class SettingsDialog(QDialog):
         else:
             self.setWindowTitle(f"Temperatures of {document.picture.name}")
             thermal, measuring, clock = document.thermal, document.measuring, Clock()
-        self._measuring = measuring
+        self._measuring, self._clock = measuring, clock
         self.finished.connect(self.deleteLater)
         self.start = _field(clock.start, "from the files, or 2024-05-01 08:00")
         self.interval = _field(clock.interval, "from the files, or 30s, 10min, 4h, 1d")
@@ -116,7 +118,9 @@ class SettingsDialog(QDialog):
         lapse = self._lapse
         conditions = {name: _number(self.conditions[name], CONDITIONS[name]) for name in CONDITIONS}
         thermal = Thermal(self.unit.value, _number(self.scale, "Scale"), Conditions(**conditions))
-        clock = Clock(self.start.text().strip(), self.interval.text().strip())
+        clock = Clock(
+            self.start.text().strip(), self.interval.text().strip(), **self._clock.answers
+        )
         clock.parsed()
         rules = self.edge.value(), self.min_pixels.value(), self.min_span.value()
         file, time_format = self.logger.text().strip(), self.time_format.text().strip()
@@ -125,7 +129,7 @@ class SettingsDialog(QDialog):
             raise LeafsegError("Give the logger's columns as NAME=HEADING, such as wet=T1; dry=T2.")
         columns = {name.strip(): heading for name, _, heading in pairs}
 
-        def save(progress: Progress) -> Measuring:
+        def save(progress: Progress) -> Measuring | Unanswered:
             logger = self._measuring.logger
             if not (logger and file == logger.name) or columns or time_format:
                 logger = read_logger(Path(file), columns, time_format or None) if file else None
@@ -133,11 +137,19 @@ class SettingsDialog(QDialog):
             measuring = replace(
                 self._measuring, edge=edge, min_pixels=min_pixels, min_span=min_span, logger=logger
             )
-            if lapse:
-                lapse.configure(thermal, clock, measuring)
+            try:
+                if lapse:
+                    lapse.configure(thermal, clock, measuring)
+            except Unanswered as unanswered:
+                return unanswered
             return measuring
 
-        def finish(measuring: Measuring) -> str:
+        def finish(measuring: Measuring | Unanswered) -> str:
+            if isinstance(measuring, Unanswered):
+                if answer := ask(self, measuring.questions[0]):
+                    self._clock = clock._replace(**answer.changes)
+                    self._apply()
+                return ""
             if lapse is None:
                 self._document.configure(thermal, measuring)
                 self._workspace.album.read_again()

@@ -3,8 +3,9 @@
 from qtpy.QtWidgets import QWidget
 
 from napari_leafseg.editing.document import Document
-from napari_leafseg.gui.parts import Message, PathLabel, column, counted
+from napari_leafseg.gui.parts import Message, PathLabel, column
 from napari_leafseg.gui.workspace import Workspace
+from napari_leafseg.words import counted
 
 
 def describe(document: Document, action: str = "Segment") -> str:

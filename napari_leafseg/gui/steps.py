@@ -9,8 +9,8 @@ from qtpy.QtGui import QKeyEvent
 from qtpy.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from napari_leafseg.gui.correct_widget import CorrectWidget
-from napari_leafseg.gui.export_widget import ExportWidget
 from napari_leafseg.gui.images_widget import ImagesWidget
+from napari_leafseg.gui.measure_widget import MeasureWidget
 from napari_leafseg.gui.parts import Fold, column
 from napari_leafseg.gui.segment_widget import SegmentWidget
 from napari_leafseg.gui.track_widget import TrackWidget
@@ -43,7 +43,8 @@ class StepsWidget(QWidget):
         self.track = TrackWidget(napari_viewer)
         self.correct = CorrectWidget(napari_viewer)
         self.train = TrainWidget(napari_viewer)
-        self.export = ExportWidget(napari_viewer)
+        self.measure = MeasureWidget(napari_viewer)
+        self.export, self.measure_fold = self.measure.export, self.measure.folded("6. Measure")
         self.segment_fold = Fold("2. Segment", "Find the leaves of one image.", self.segment)
         self.track_fold = Fold("3. Track", "Follow leaves through a time-lapse.", self.track)
         self.train_fold = Fold(
@@ -53,8 +54,6 @@ class StepsWidget(QWidget):
         )
         self.correct_fold = Fold("4. Correct", "Put leaves right, and review.", self.correct)
         self.images.buttons.insertWidget(0, _heading("1. Open"))
-        self.export.job.buttons.insertWidget(0, _heading("6. Export"))
-        self.export.job.buttons.setStretch(1, 1)
         status, page = self.segment.status, QWidget()
         self.track.status.hide()  # Both steps share one, which stays in view when they are folded.
         layout = column(
@@ -68,7 +67,7 @@ class StepsWidget(QWidget):
         self.scroller = Scroller()
         self.scroller.setWidget(page)
         # What is amiss is always in view, and no button above moves when it appears.
-        whole = column(self, self.scroller, self.export, status.problem)
+        whole = column(self, self.scroller, self.measure, status.problem)
         whole.setContentsMargins(6, 7, 6, 0)  # napari's title bar overhangs the top.
         whole.setStretch(0, 1)
         self.setMinimumWidth(WIDTH)
@@ -77,15 +76,22 @@ class StepsWidget(QWidget):
         for fold in self.segment_fold, self.track_fold, self.correct_fold, self.train_fold:
             fold.setStyleSheet(FOLD_STYLE)
             fold.unfolded.connect(self._scroll_soon)
-        # A laptop has room for one of these two.
-        self.train_fold.clicked.connect(lambda: self.correct_fold.unfold(self.train.isHidden()))
-        self.correct_fold.unfolded.connect(lambda: self.train_fold.unfold(False))
+        self.measure_fold.setStyleSheet(FOLD_STYLE)
+        for fold in self.correct_fold, self.train_fold, self.measure_fold:
+            fold.clicked.connect(lambda _=False, fold=fold: self._make_room(fold))
         self.correct_fold.unfold(True)
         self.workspace.changed.connect(self._suit_image)
         self._suit_image()
 
     def sizeHint(self) -> QSize:
         return QSize(WIDTH, HEIGHT)
+
+    def _make_room(self, clicked: Fold) -> None:
+        """A laptop has room for one of these three. Correct comes back when another is folded."""
+        shown = clicked if clicked.is_open or clicked is self.correct_fold else self.correct_fold
+        for fold in self.correct_fold, self.train_fold, self.measure_fold:
+            if fold is not clicked:
+                fold.unfold(fold is shown)
 
     def _suit_image(self) -> None:
         """Show Track for a time-lapse, and Segment for anything else."""

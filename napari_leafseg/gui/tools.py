@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from napari.layers import Layer
 
-from napari_leafseg.gui import gestures
+from napari_leafseg.gui import gestures, tray_gestures
 from napari_leafseg.gui.renaming import Rename
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class NapariTool(NamedTuple):
         return getattr(result, self.view).layer is active and active.mode == self.mode
 
 
-TOOLS: dict[str, OwnTool | NapariTool] = {
+LEAF_TOOLS: dict[str, OwnTool | NapariTool] = {
     "Select": OwnTool(
         "S", "Click a leaf to select it. Drag its outline anywhere to reshape it.", gestures.Select
     ),
@@ -52,4 +52,13 @@ TOOLS: dict[str, OwnTool | NapariTool] = {
         "P", "Add pixels to the selected leaf. M starts a new leaf.", "leaves", "paint"
     ),
     "Erase": NapariTool("E", "Take pixels off any leaf.", "leaves", "erase"),
+}
+TOOLS = LEAF_TOOLS | {
+    "Pots": OwnTool(
+        "Shift-P",
+        "Drag the pot grid or a corner of it. + and − add and drop a row of pots.",
+        tray_gestures.AdjustPots,
+    ),
+    "Ruler": OwnTool("Shift-L", "Drag along something of known length.", tray_gestures.Ruler),
+    "Rank": OwnTool("Shift-K", "Click a leaf to give it its rank.", tray_gestures.GiveRank),
 }

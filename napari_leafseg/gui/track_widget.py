@@ -20,7 +20,7 @@ from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.jobs import JobPanel, with_problems
 from napari_leafseg.gui.notes import Notes
 from napari_leafseg.gui.over_time import open_over_time
-from napari_leafseg.gui.parts import Choice, Fields, button, column, counted, folded, form, row
+from napari_leafseg.gui.parts import Choice, Fields, button, column, folded, form, row
 from napari_leafseg.gui.planes import plane, polygons_on
 from napari_leafseg.gui.settings_dialog import open_settings
 from napari_leafseg.gui.status import Status
@@ -29,6 +29,7 @@ from napari_leafseg.io.images import as_labels
 from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.merging import has_corrections
 from napari_leafseg.series import frame_range
+from napari_leafseg.words import counted
 
 AUTOMATIC, SEGMENTED = "automatic", "leaves from Segment"
 EARLIER = " It began at the image in view. For the earlier frames, press Re-track from here."

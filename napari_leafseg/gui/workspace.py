@@ -28,6 +28,7 @@ from napari_leafseg.gui.album import Album
 from napari_leafseg.gui.closing import Closing
 from napari_leafseg.gui.drops import Drops
 from napari_leafseg.gui.events import when_destroyed
+from napari_leafseg.gui.experiment import Experiment
 from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.films import Films
 from napari_leafseg.gui.heat import label_colour_bars
@@ -39,7 +40,9 @@ from napari_leafseg.gui.pointer import Pointer
 from napari_leafseg.gui.result import BREATH_MS, Result
 from napari_leafseg.gui.review import Review
 from napari_leafseg.gui.survey import Survey
+from napari_leafseg.gui.tray import Tray
 from napari_leafseg.io.models import default_model, load_model
+from napari_leafseg.io.project import Project
 from napari_leafseg.model import Model
 
 
@@ -87,7 +90,9 @@ class Workspace(QObject):
         self._spare_time = spare_time = ThreadPoolExecutor(1, thread_name_prefix="leafseg")
         self.survey: Survey = Survey(self)
         self.review: Review = Review(self)
+        self.experiment: Experiment = Experiment(self)
         self.pointer = Pointer(self, self._canvas)
+        self.tray: Tray = Tray(self)
         self.in_spare_time(partial(import_module, "pandas"))  # Or the first layer waits for it.
 
         when_destroyed(self, lambda: spare_time.shutdown(wait=False, cancel_futures=True))
@@ -179,6 +184,17 @@ class Workspace(QObject):
                 self.quietly(lambda: self.open_result(image))
 
         self._soon(open_result, BREATH_MS)
+
+    def let_go_of(self, store: Project) -> None:
+        """Close all that shows a project's images, as a run is about to rearrange them."""
+        self.album.clear()
+        for image, result in list(self.results.items()):
+            project = result.document.project
+            if project and project.store is store and image in self.viewer.layers:
+                self.viewer.layers.remove(image)
+        self._drop_removed()
+        self.films.close_resting()
+        self.session.forget(store)
 
     def model(self) -> Model:
         if self._model is None:
@@ -330,18 +346,23 @@ class Workspace(QObject):
         timer.timeout.connect(timer.deleteLater)
         timer.start(delay_ms)
 
-    def _tidy(self) -> None:
-        """Let go of the images that were removed, and of the projects that only they used."""
+    def _drop_removed(self) -> None:
         for image in {*self.results, *self._pictures} - set(self.viewer.layers):
             self._drop_result(image)
             self._pictures.pop(image, None)
             self.hints.pop(image, None)
         self.films.tidy()
+
+    def _tidy(self) -> None:
+        """Let go of the images that were removed, and of the projects that only they used."""
+        self._drop_removed()
         used = [picture.places for _, picture in self._pictures.values()]
         used += [film.lapse.footage.places for film in self.films]
-        if not used:
+        used += [self.album.places_wanted]
+        if not any(used):
             self.album.prefetch.forget()
         said = self.session.close(keep={place for places in used for place in places})
+        self.films.close_resting(keep=self.session.projects)
         if said:
             self.problem = " ".join(said)
             show_warning(self.problem)

@@ -63,6 +63,7 @@ class User:
                 and all(film.is_settled for film in workspace.films)
                 and all(result.is_settled for result in workspace.results.values())
                 and workspace.survey.is_fresh
+                and workspace.tray.is_settled
             )
         )
 

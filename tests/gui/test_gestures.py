@@ -12,7 +12,7 @@ from napari_leafseg.editing.runs import frame_to_start
 from napari_leafseg.geometry import Region, rasterise, resample, trace
 from napari_leafseg.gui.commands import COMMANDS
 from napari_leafseg.gui.drawing import anchor_of
-from napari_leafseg.gui.tools import TOOLS
+from napari_leafseg.gui.tools import LEAF_TOOLS
 from napari_leafseg.io.entries import Run
 from napari_leafseg.io.images import read_image, read_labels
 from napari_leafseg.io.project import Project
@@ -56,10 +56,10 @@ def dice(one, other):
 def test_every_tool_has_a_button_a_key_and_a_tooltip(user):
     keys = [key for command in COMMANDS.values() for key in command.keys]
     assert len(keys) == len(set(keys))
-    for name, tool in TOOLS.items():
+    for name, tool in LEAF_TOOLS.items():
         user.key(getattr(KEY, f"Key_{tool.key}"))
         buttons = user.steps.correct.buttons
-        assert [other for other in TOOLS if buttons[other].isChecked()] == [name]
+        assert [other for other in LEAF_TOOLS if buttons[other].isChecked()] == [name]
         assert buttons[name].toolTip() == f"{tool.tip} ({tool.key})"
         assert user.steps.correct.hint.text() == tool.tip
 
@@ -322,9 +322,9 @@ def test_on_a_tray_the_outlines_layer_holds_the_clicked_plant(user, monkeypatch)
 def test_after_any_gestures_the_layers_agree_and_undo_restores_the_start(user):
     random, document = np.random.default_rng(0), user.result.document
     start, first = user.frame, document.next_undo
-    tools = [name for name in TOOLS if name != "Id"] + ["Undo", "Redo"]
+    tools = [name for name in LEAF_TOOLS if name != "Id"] + ["Undo", "Redo"]
     for name in random.permutation(2 * tools):
-        if name in TOOLS:
+        if name in LEAF_TOOLS:
             leaf = user.frame.leaves[random.integers(len(user.frame.leaves))]
             near = anchor_of(leaf) if random.random() < 0.7 else random.choice(leaf.outline)
             moves = random.normal(0, 25, (random.choice([0, 4]), 2))

@@ -1,0 +1,116 @@
+"""The controls that say how a folder's images form series, and where their times come from."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from qtpy.QtCore import QSignalBlocker
+from qtpy.QtWidgets import QFileDialog, QLabel, QLineEdit, QPushButton, QSpinBox, QWidget
+
+from napari_leafseg.editing.footage import Clock
+from napari_leafseg.gui.asking import with_answers
+from napari_leafseg.gui.parts import Choice, button, column, row
+from napari_leafseg.io.choices import By
+from napari_leafseg.io.grouping_rules import numbered
+from napari_leafseg.io.plans import Plan
+from napari_leafseg.io.sheets import read_sheet
+
+Change = Callable[[Plan], Plan | None]
+"""It returns None if she cancels."""
+
+RULES = {
+    By.FOLDER: "subfolder",
+    By.NAME: "name",
+    By.SHEET: "sample sheet",
+    By.ORDER: "shooting order",
+    By.ONE: "nothing: all are one",
+}
+TYPED = "start", "interval"
+CLOCKS = [("camera and names", None), ("the camera", "exif"), ("the names", "name")]
+DATE_ORDERS = [
+    ("automatic", None),
+    ("year, month, day", "ymd"),
+    ("day, month, year", "dmy"),
+    ("month, day, year", "mdy"),
+    ("there are none", "none"),
+]
+
+
+class PlanRules(QWidget):
+    def __init__(self, change: Callable[[Change], None]) -> None:
+        super().__init__()
+        self._change = change
+        self.by = Choice("What tells which tray or plant an image shows.")
+        self.clock = Choice("Which is right, where the camera's clock and the names disagree.")
+        self.date_order = Choice("How the dates in the names are written.")
+        self.count = QSpinBox()
+        self.count.setRange(1, 9999)
+        self.count.setSuffix(" series")
+        self.count.setKeyboardTracking(False)
+        self.count.setToolTip("So many are photographed in each round, always in the same order.")
+        self.parts: list[QPushButton] = []
+        self._parts_row = row()
+        self.start, self.interval = QLineEdit(), QLineEdit()
+        self.start.setPlaceholderText("or 2024-05-01 08:00")
+        self.interval.setPlaceholderText("or 10min, 4h, 1d")
+        self.by.setFixedWidth(220)
+        series = row(QLabel("Series by"), self.by, self.count)
+        series.addLayout(self._parts_row)
+        series.addStretch(1)
+        times = row(QLabel("Times from"), self.clock, QLabel("Dates in names"), self.date_order)
+        for part in QLabel("First image"), self.start, QLabel("Interval"), self.interval:
+            times.addWidget(part)
+        column(self, series, times)
+        for field in self.start, self.interval:
+            field.setToolTip("Leave it empty for the files' own times.")
+            field.editingFinished.connect(self._on_typed)
+        self.by.activated.connect(lambda: change(self._with_rule))
+        self.clock.activated.connect(lambda: self._choose(times=self.clock.value))
+        self.date_order.activated.connect(lambda: self._choose(date_order=self.date_order.value))
+        self.count.valueChanged.connect(lambda count: self._choose(order=numbered(count)))
+
+    def show_plan(self, plan: Plan) -> None:
+        choices = plan.choices
+        automatic = f"{RULES[plan.by]} (automatic)" if choices.by is By.AUTO else "automatic"
+        self.by.offer([(automatic, By.AUTO), *((x, by) for by, x in RULES.items())], choices.by)
+        self.clock.offer(CLOCKS, choices.times)
+        self.date_order.offer(DATE_ORDERS, choices.date_order)
+        self.start.setText(str(choices.start or ""))
+        self.interval.setText(
+            f"{choices.interval.total_seconds():.10g}s" if choices.interval else ""
+        )
+        self.count.setVisible(plan.by is By.ORDER)
+        with QSignalBlocker(self.count):
+            self.count.setValue(len(plan.order))
+        for old in self.parts:
+            old.hide()
+            old.deleteLater()
+        self.parts = []
+        for number, text in enumerate(plan.name_parts if plan.by is By.NAME else (), 1):
+            parts = tuple(sorted({*choices.parts} ^ {number}))
+            choose = partial(self._choose, by=By.NAME, parts=parts)
+            part = button(
+                text.replace("&", "&&"), "This part of the name tells the series.", choose
+            )
+            part.setCheckable(True)
+            part.setChecked(number in choices.parts)
+            self._parts_row.addWidget(part)
+            self.parts.append(part)
+
+    def _choose(self, **changes: object) -> None:
+        self._change(lambda plan: plan.choose(**changes))
+
+    def _on_typed(self) -> None:
+        if self.start.isModified() or self.interval.isModified():
+            clock = Clock(self.start.text().strip(), self.interval.text().strip())
+            self._change(lambda plan: plan.choose(**dict(zip(TYPED, clock.parsed(), strict=True))))
+
+    def _with_rule(self, plan: Plan) -> Plan | None:
+        if (by := self.by.value) is By.SHEET:
+            kinds = "Sample sheets (*.csv *.tsv *.txt *.xlsx);;All files (*)"
+            title = "Open a sample sheet with the columns image and series"
+            file = QFileDialog.getOpenFileName(self, title, str(plan.root), kinds)[0]
+            if not (file and (sheet := with_answers(self, partial(read_sheet, Path(file))))):
+                return None
+            plan = plan.with_sheet(sheet)
+        return plan.choose(by=by, parts=(), order=())
