@@ -9,10 +9,14 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 from zipfile import ZipFile
 
 from napari_leafseg.errors import LeafsegError
+
+if TYPE_CHECKING:
+    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
 MAX_TEXT_BYTES = 100_000_000
 MAX_CELLS = 20_000_000
@@ -30,7 +34,8 @@ _GLANCE_BYTES, _GLANCE_ROWS = 65_536, 100
 def read_lines(path: Path, *, glance: bool = False) -> list[Line]:
     """Return the cells of each line that is not blank, or with `glance` of the first few.
 
-    Tabs, `;`, `|`, `,` or spaces separate them. An Excel workbook gives its first sheet.
+    Tabs, `;`, `|`, `,` or spaces separate them. An Excel workbook gives its first visible sheet
+    that holds a table, and not only notes.
     """
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise _too_large(path)
@@ -92,14 +97,22 @@ def _workbook_lines(path: Path) -> Generator[Line, None, None]:
         # A cell takes about five times the bytes that it does in a CSV.
         if sum(member.file_size for member in ZipFile(file).infolist()) > 5 * MAX_TEXT_BYTES:
             raise _too_large(path)
-        sheet = load_workbook(file, read_only=True, data_only=True).worksheets[0]
-        sheet.reset_dimensions()  # Some programs state a wrong size, which would crop the rows.
+        sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()  # Some programs state a wrong size, which would crop the rows.
+        sheet = next(filter(_holds_table, sheets), sheets[0])
         rows = sheet.iter_rows(values_only=True)
         cells = 0
         for number, row in enumerate(rows, 1):
             if (cells := cells + len(row) + 1) > MAX_CELLS:
                 raise _too_large(path)
             yield number, [_as_text(value) for value in row]
+
+
+def _holds_table(sheet: "ReadOnlyWorksheet") -> bool:
+    rows = islice(sheet.iter_rows(values_only=True), _GLANCE_ROWS)
+    numbered = sum(sum(bool(re.search(r"\d", str(cell))) for cell in row) > 1 for row in rows)
+    return sheet.sheet_state == "visible" and numbered > 1
 
 
 def _as_text(value: object) -> str:

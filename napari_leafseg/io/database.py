@@ -1,6 +1,7 @@
 """The SQLite connection under a project: its format check, its lock and its transactions."""
 
 import errno
+import json
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import replacing
 from napari_leafseg.io.schema import APPLICATION_ID, SCHEMA, VERSION
 
-_CHECKED_WHOLE_BYTES = 50_000_000
+_CHECKED_WHOLE_BYTES = 20_000_000
 _FULL = "the disk is full. Your earlier work is safe. Free some space, and do this step again."
 _READ_ONLY = (
     "it or its folder is read-only. Your earlier work is safe. "
@@ -57,9 +58,10 @@ class Database:
             # Readers too open it for writing, to roll back what a killed writer left half done.
             self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
             resources.callback(self._connection.close)
-            for scope in _checked_parts(path):
-                if self._connection.execute(f"PRAGMA quick_check({scope})").fetchone() != ("ok",):
-                    raise ProjectError(f"The project {path} is damaged. Restore it from a copy.")
+            for check in _checks(path):
+                with self.unpacking():
+                    if self._connection.execute(f"PRAGMA {check}").fetchone() != ("ok",):
+                        raise self._damage()
             self._connection.execute("PRAGMA foreign_keys = ON")
             self._connection.execute(f"PRAGMA query_only = {int(read_only)}")
             self._resources = resources.pop_all()
@@ -88,20 +90,31 @@ class Database:
                 raise
 
     @contextmanager
+    def unpacking(self) -> Iterator[sqlite3.Connection]:
+        """Like `transaction`, for a block that only reads: what makes no sense to it is damage."""
+        with self.transaction() as connection:
+            try:
+                yield connection
+            except (ValueError, TypeError, LookupError, AttributeError, EOFError) as error:
+                raise self._damage() from error
+
+    @contextmanager
     def _plain_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:
-            cause = error.sqlite_errorcode & 0xFF
-            raise self._refusal(str(error), _SQLITE_ADVICE.get(cause)) from error
+            if not (code := getattr(error, "sqlite_errorcode", 0)):  # text that is not UTF-8
+                raise self._damage() from error
+            raise self._refusal(str(error), _SQLITE_ADVICE.get(code & 0xFF)) from error
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
-        except (sqlite3.DatabaseError, zlib.error) as error:
-            raise ProjectError(
-                f"The project {self.path} is damaged. Restore it from a copy."
-            ) from error
+        except (sqlite3.DatabaseError, zlib.error, json.JSONDecodeError) as error:
+            raise self._damage() from error
         except OSError as error:
             raise self._refusal(error.strerror, _SYSTEM_ADVICE.get(error.errno or 0)) from error
+
+    def _damage(self) -> ProjectError:
+        return ProjectError(f"The project {self.path} is damaged. Restore it from a copy.")
 
     def _refusal(self, cause: str | None, advice: str | None) -> ProjectError:
         if advice:
@@ -129,11 +142,11 @@ def writer_lock(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _checked_parts(path: Path) -> tuple[str, ...]:
+def _checks(path: Path) -> tuple[str, ...]:
     """A large project's leaves take seconds to go through. Their damage shows as they are read."""
     if path.stat().st_size < _CHECKED_WHOLE_BYTES:
-        return ("1",)  # everything, up to the first fault
-    return "settings", "series", "frames"
+        return ("integrity_check(1)",)
+    return tuple(f"quick_check({table})" for table in ("settings", "series", "frames"))
 
 
 def _check_header(path: Path) -> None:

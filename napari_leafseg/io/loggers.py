@@ -73,9 +73,11 @@ def _read(path: Path, columns: Mapping[str, str], time_format: str | None) -> Lo
 def _table(path: Path, lines: list[Line]) -> tuple[list[str], list[Line]]:
     """Return the headings, and the rows below them, without titles and a row of units."""
     dated = [i for i, (_, cells) in enumerate(lines) if _is_record(cells)]
+    if not dated:
+        raise LeafsegError(f"{path} has no readings: rows with a time and a number.")
     tops = [
         i
-        for i, (_, cells) in enumerate(lines[: dated[-1] if dated else 0])
+        for i, (_, cells) in enumerate(lines[: dated[-1]])
         if sum(bool(cell.strip()) for cell in cells) > 1
         and any(TIME_HEADING.search(cell) for cell in cells)
         and not any(re.match(r"\s*\d+[-/.:]\d", cell) for cell in cells)

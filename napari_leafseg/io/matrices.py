@@ -14,7 +14,7 @@ TEXT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xlsx"})
 SMALLEST_SENSOR = 16
 
 _MASKED_RIM = 0.3  # a masked plant leaves more of its bounding box's rim empty; dead pixels less
-_FRAME_LABEL = re.compile(r"[^\W\d]+ ?\d+")  # "Frame 1", in the language of the export program
+_FRAME_LABEL = re.compile(r"[^\W\d]+\s?\d+")  # "Frame 1", in the language of the export program
 
 
 def is_table(path: Path) -> bool:

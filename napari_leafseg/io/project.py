@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager, closing
 from functools import cache
 from pathlib import Path
@@ -66,6 +66,10 @@ class Project:
         """Group several calls, so that all of them are saved or none."""
         return self._database.transaction()
 
+    def unpacking(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Like `transaction`, to read and unpack rows. Those that make no sense are damage."""
+        return self._database.unpacking()
+
     def entries(self) -> list[Entry]:
         """Return every frame's entry, by series and then by position."""
         return self.entries_where("TRUE")
@@ -78,16 +82,16 @@ class Project:
         return self.entries_where("series = ? AND position >= 0", series_id)
 
     def series(self, series_id: int) -> Series:
-        with self.transaction() as db:
+        with self.unpacking() as db:
             query = "SELECT name, is_sequence, thermal, measuring FROM series WHERE id=?"
             name, is_sequence, thermal, measuring = db.execute(query, (series_id,)).fetchone()
-        return Series(
-            series_id,
-            name,
-            bool(is_sequence),
-            settings.unpack_thermal(json.loads(thermal)),
-            settings.unpack_measuring(json.loads(measuring)),
-        )
+            return Series(
+                series_id,
+                name,
+                bool(is_sequence),
+                settings.unpack_thermal(json.loads(thermal)),
+                settings.unpack_measuring(json.loads(measuring)),
+            )
 
     def sequence_ids(self) -> list[int]:
         """Return the series that are time-lapses."""
@@ -111,7 +115,7 @@ class Project:
 
     def births(self, series_id: int) -> dict[int, tuple[int, int]]:
         """Return, by leaf id, the position of the first frame that has the leaf, and its plant."""
-        with self.transaction() as db:
+        with self.unpacking() as db:
             rows = db.execute(
                 "SELECT leaves.id, min(position), plant FROM frames JOIN leaves ON frame=frames.id "
                 "WHERE series=? AND state=? GROUP BY leaves.id",
@@ -128,15 +132,12 @@ class Project:
         series = series or self.series(entry.series_id)
         if entry.path is None:
             return interpret(self.stored_values(entry), None, series.thermal, entry.name)
-        if (file_hash if entry.page is None else self.hash_of)(entry.path) != entry.hash:
-            again = "Track" if series.is_sequence else "Segment"
-            raise ImageChanged(f"{entry.path} has changed since it was added. {again} it again.")
-        source = Source(entry.name, entry.path, entry.page, entry.time)
-        return self._reader.read(source, series.thermal, series.measuring.logger)
+        hash_of = file_hash if entry.page is None else self.hash_of
+        return read_file(entry, series, self._reader, hash_of)
 
     def stored_values(self, entry: Entry) -> np.ndarray:
         """Return the values of an image that has no file."""
-        with self.transaction() as db:
+        with self.unpacking() as db:
             query = "SELECT data FROM images JOIN frames ON image=images.id WHERE frames.id=?"
             return schema.unpack_image(db.execute(query, (entry.id,)).fetchone()[0])
 
@@ -145,7 +146,7 @@ class Project:
 
         Leaves of `like` that are still as saved are returned themselves, so views can skip them.
         """
-        with self.transaction() as db:
+        with self.unpacking() as db:
             height, width, rejected, deleted, exclusions, checked, image_changed = db.execute(
                 f"SELECT height, width, {_MARKS} FROM frames WHERE id=?", (frame_id,)
             ).fetchone()
@@ -167,7 +168,7 @@ class Project:
 
     def plants(self, frame_id: int) -> tuple[Plant, ...]:
         query = "SELECT id, centre_row, centre_column, manual FROM plants WHERE frame=? ORDER BY id"
-        with self.transaction() as db:
+        with self.unpacking() as db:
             rows = db.execute(query, (frame_id,))
             return tuple(Plant(id_, (row, col), bool(manual)) for id_, row, col, manual in rows)
 
@@ -183,7 +184,7 @@ class Project:
     def exclusions(self, series_id: int) -> dict[int, tuple[Exclusion, ...]]:
         """Return a series' exclusions, by the position where they were set."""
         query = "SELECT position, exclusions FROM frames WHERE series=? AND exclusions != '[]'"
-        with self.transaction() as db:
+        with self.unpacking() as db:
             rows = db.execute(query, (series_id,))
             return {at: schema.unpack_exclusions(text) for at, text in rows if at >= 0}
 
@@ -193,10 +194,10 @@ class Project:
     def excerpt(self, frame_id: int, leaf_ids: Collection[int]) -> Excerpt:
         """Return some leaves of a frame, still packed: a long track is changed quickly that way."""
         query = f"SELECT * FROM leaves WHERE frame=? AND id IN ({_slots(leaf_ids)})"
-        with self.transaction() as db:
+        with self.unpacking() as db:
             rows = tuple(map(LeafRow._make, db.execute(query, (frame_id, *leaf_ids))))
             (text,) = db.execute("SELECT exclusions FROM frames WHERE id=?", (frame_id,)).fetchone()
-        return Excerpt(frame_id, rows, schema.unpack_exclusions(text))
+            return Excerpt(frame_id, rows, schema.unpack_exclusions(text))
 
     def replace_excerpt(self, old: Excerpt, new: Excerpt) -> None:
         ids = {row.id for row in old.leaves}
@@ -322,7 +323,7 @@ class Project:
 
     def next_ids(self, frame_id: int) -> NextIds:
         """Return the lowest ids that were never written in the frame's series."""
-        with self.transaction() as db:
+        with self.unpacking() as db:
             query = (
                 "SELECT next_plant, next_leaf FROM series "
                 "WHERE id = (SELECT series FROM frames WHERE id=?)"
@@ -342,17 +343,17 @@ class Project:
             return dict(db.execute("SELECT hash, name FROM models"))
 
     def read_model(self, key: str) -> bytes:
-        with self.transaction() as db:
+        with self.unpacking() as db:
             return db.execute("SELECT data FROM models WHERE hash=?", (key,)).fetchone()[0]
 
     def settings(self) -> dict[str, Any]:
-        with self.transaction() as db:
+        with self.unpacking() as db:
             return {key: json.loads(value) for key, value in db.execute("SELECT * FROM settings")}
 
     def setting(self, key: str, default: Any = None) -> Any:
-        with self.transaction() as db:
+        with self.unpacking() as db:
             row = db.execute("SELECT value FROM settings WHERE key=?", (key,)).fetchone()
-        return json.loads(row[0]) if row else default
+            return json.loads(row[0]) if row else default
 
     def update_settings(self, **values: object) -> None:
         """Set project-wide settings, each to a value that JSON can hold."""
@@ -383,7 +384,8 @@ class Project:
 
     def entries_where(self, condition: str, *values: object) -> list[Entry]:
         """Return the entries that meet an SQL condition, whose `?` stand for `values`."""
-        with self.transaction() as db:
+        parsed = cache(json.loads)  # Most frames have the same settings, and stills one transform.
+        with self.unpacking() as db:
             rows = db.execute(
                 "SELECT frames.id, images.name, series.name, position, time, height, width, path, "
                 "hash, state, model, settings, series, page, transform, note, inputs, is_sequence "
@@ -391,23 +393,22 @@ class Project:
                 f"JOIN series ON series = series.id WHERE {condition} ORDER BY series, position",
                 values,
             ).fetchall()
-        parsed = cache(json.loads)  # Most frames have the same settings, and stills one transform.
-        return [
-            Entry(
-                *row[:5],
-                shape=row[5:7],
-                path=self.located(row[7]) if row[7] else None,
-                hash=row[8],
-                state=State(row[9]),
-                run=Run(row[10] or "", parsed(row[11]), row[16]) if row[11] else None,
-                series_id=row[12],
-                page=row[13],
-                transform=row[14] and tuple(parsed(row[14])),
-                note=row[15],
-                in_sequence=bool(row[17]),
-            )  # type: ignore[misc]
-            for row in rows
-        ]
+            return [
+                Entry(
+                    *row[:5],
+                    shape=row[5:7],
+                    path=self.located(row[7]) if row[7] else None,
+                    hash=row[8],
+                    state=State(row[9]),
+                    run=Run(row[10] or "", parsed(row[11]), row[16]) if row[11] else None,
+                    series_id=row[12],
+                    page=row[13],
+                    transform=row[14] and tuple(parsed(row[14])),
+                    note=row[15],
+                    in_sequence=bool(row[17]),
+                )  # type: ignore[misc]
+                for row in rows
+            ]
 
     def hash_of(self, path: Path) -> str:
         """Return a file's hash, which is not computed again while the same file is unchanged."""
@@ -437,6 +438,18 @@ class Project:
         if self._rollbacks != self._database.rollbacks:
             self._saved, self._rollbacks = {}, self._database.rollbacks
         return self._saved.setdefault(frame_id, WeakSet())
+
+
+def read_file(
+    entry: Entry, series: Series, reader: Reader, hash_of: Callable[[Path], str] = file_hash
+) -> Reading:
+    """Read a frame that has a file, in a process that need not have the project open."""
+    assert entry.path
+    if hash_of(entry.path) != entry.hash:
+        again = "Track" if series.is_sequence else "Segment"
+        raise ImageChanged(f"{entry.path} has changed since it was added. {again} it again.")
+    source = Source(entry.name, entry.path, entry.page, entry.time)
+    return reader.read(source, series.thermal, series.measuring.logger)
 
 
 def _slots(values: Collection[object]) -> str:

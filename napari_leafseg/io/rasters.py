@@ -18,6 +18,7 @@ MAX_PIXELS = 250_000_000
 
 _LOSSY = "JPEG", "MPO", "HEIF", "WEBP"
 _STRIP_PIXELS = 1_000_000
+_LARGEST_EXIF = 1_000_000
 
 # Pillow's own limit is below a phone's 200 megapixels, and ours is checked in its place.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -103,6 +104,8 @@ def open_picture(path: Path) -> ImageFile.ImageFile:
     if picture.width * picture.height > MAX_PIXELS:
         picture.close()
         raise too_large(path)
+    if picture.format == "PNG" and "exif" not in picture.info and (exif := _late_exif(path)):
+        picture.info["exif"] = exif
     return picture
 
 
@@ -132,7 +135,7 @@ def read_picture(path: Path, conditions: Conditions | None, side: int | None = N
 def orientation_of(picture: Image.Image) -> int:
     """A picture whose EXIF is damaged stays as it is stored, as it does in any viewer."""
     with suppress(Exception):
-        # The PNG plugin's own method would decode the picture, in search of EXIF behind it.
+        # The PNG plugin's own method would decode the picture.
         return int(Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1))
     return 1
 
@@ -145,6 +148,18 @@ def upright(image: np.ndarray, orientation: int) -> np.ndarray:
     if orientation in (3, 4, 7, 8):
         image = image[::-1]
     return np.ascontiguousarray(image)
+
+
+def _late_exif(png: Path) -> bytes:
+    """ImageMagick puts EXIF behind the pixels, where Pillow finds it only by decoding them."""
+    with Path(png).open("rb") as file:
+        file.seek(8)
+        while (chunk := file.read(8))[4:].isalpha():
+            length = int.from_bytes(chunk[:4])
+            if chunk[4:] == b"eXIf":
+                return file.read(min(length, _LARGEST_EXIF))
+            file.seek(length + 4, 1)
+    return b""
 
 
 def _pixels(picture: Image.Image) -> np.ndarray:

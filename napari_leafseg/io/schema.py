@@ -15,6 +15,8 @@ from napari_leafseg.traits.shapes import concavity
 APPLICATION_ID = int.from_bytes(b"LSEG")
 VERSION = 1
 
+_FARTHEST = 1e9  # pixels
+
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
@@ -135,6 +137,8 @@ def unpack_leaf(row: LeafRow) -> Leaf:
     outline, landmarks = (
         np.frombuffer(blob, "<f8").reshape(-1, 2).copy() for blob in (row.outline, row.landmarks)
     )
+    if len(landmarks) != 4 or (np.abs(outline) > _FARTHEST).any():
+        raise ValueError("the outline is damaged")
     marks = bool(row.manual), bool(row.accepted), bool(row.renumbered)
     pixels = unpack_region(row.pixels)
     return Leaf(row.id, row.plant, outline, landmarks, pixels, row.depth, row.confidence, *marks)
@@ -159,6 +163,8 @@ def unpack_region(blob: bytes | None) -> Region:
         return Region((0, 0), np.zeros((0, 0), bool))
     row, column, height, width = np.frombuffer(blob[:16], "<i4").tolist()
     bits = np.unpackbits(np.frombuffer(zlib.decompress(blob[16:]), np.uint8))
+    if not 0 <= len(bits) - height * width < 8 or max(abs(row), abs(column)) > _FARTHEST:
+        raise ValueError("the box does not fit its pixels")
     return Region((row, column), bits[: height * width].reshape(height, width).astype(bool))
 
 

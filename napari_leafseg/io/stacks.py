@@ -1,5 +1,6 @@
 """TIFF files that hold many frames, read one frame at a time."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,15 @@ import tifffile
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.rasters import cut_off, plain_errors
-from napari_leafseg.io.tiffs import check_whole, first_series, is_tiff, raster_of, tiff_unit
+from napari_leafseg.io.tiffs import (
+    breaks_off,
+    check_whole,
+    is_tiff,
+    main_parts,
+    planes_are_frames,
+    raster_of,
+    tiff_unit,
+)
 
 MAX_FRAMES = 100_000
 
@@ -40,6 +49,8 @@ class Stack:
         name = f"{self.path}, frame {index}"
         with self._turn, plain_errors(name):
             series, page = self._series, self._series.keyframe
+            if index >= self._whole:
+                raise cut_off(name)
             if self._planes:
                 check_whole(page, name)
                 values = page.asarray()[index]
@@ -60,32 +71,43 @@ class Stack:
             return replace(raster_of(values, page), palette=None).image()
 
     def _survey(self) -> None:
-        self._series = series = first_series(self._tiff, self.path)
+        parts = main_parts(self._tiff, self.path)
+        self._series = series = parts[0]
         page = series.keyframe
         sizes = {a: n for a, n in zip(series.axes, series.shape, strict=True) if n > 1}
         if len(set(sizes) - set("YXS")) > 1:
             raise LeafsegError(
                 f"{self.path} has the axes {''.join(sizes)}. Save one image for each time."
             )
-        parts = [part for part in self._tiff.series if part.keyframe.shape == page.shape]
+        stated = self._stated_length()
+        self._length = max(sum(part.size for part in parts) // page.size, stated)
+        stated_all = stated == self._length > 1
+        if self._length > MAX_FRAMES:
+            raise LeafsegError(f"{self.path} has over {MAX_FRAMES:,} frames. Split it.")
         # Frames that lie in one block need no list of pages, which a large or cut-off file lacks.
         self._offset = series.dataoffset if len(parts) == 1 else None
         self._pages: list = [] if self._offset else [each for part in parts for each in part]
-        self._length = max(len(self._pages), series.size // page.size)
-        # tifffile saves three or four grey frames as the colours of one image, unless told not to.
-        planar = page.axes == "SYX" and page.is_shaped and series.dtype != np.uint8
-        self._planes = planar and self._length == 1
+        if len(parts) > 1:  # Pages that were saved in two ways are listed by kind.
+            self._pages.sort(key=lambda each: each.treeindex)
+        self._planes = self._length == 1 and planes_are_frames(series, self.path)
         if self._planes:
             self._length = page.shape[0]
         elif series.axes == "CYX" and self._length <= 4:
             self._length = 1  # the channels of one picture
+        self._whole = self._length
+        if not stated_all and breaks_off(self._tiff):
+            self._length += 1  # It stands for all the frames that are missing.
         height, width = page.imagelength, page.imagewidth
         self.shape = (width, height) if page.tags.valueof("Orientation", 1) > 4 else (height, width)
-        self.unit = tiff_unit(self._tiff)
+        self.unit = tiff_unit(series)
+
+    def _stated_length(self) -> int:
+        """Return the number of frames in the description, or 0. A cut-off file has fewer."""
+        page = self._series.keyframe
+        if page.is_imagej:
+            return int((self._tiff.imagej_metadata or {}).get("images", 0))
         stated = (self._tiff.shaped_metadata or [{}])[0].get("shape", ()) if page.is_shaped else ()
-        self._length = max(self._length, int(np.prod(stated)) // page.size)  # of a cut-off file
-        if self._length > MAX_FRAMES:
-            raise LeafsegError(f"{self.path} has over {MAX_FRAMES:,} frames. Split it.")
+        return math.prod(stated) // page.size
 
 
 def open_stack(path: Path) -> Stack | None:

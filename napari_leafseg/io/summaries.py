@@ -58,7 +58,7 @@ class Summaries:
                 "SELECT id, plant, confidence, manual, accepted, area, concavity FROM leaves "
                 "INDEXED BY leaf_summaries WHERE frame=? ORDER BY id"
             )
-            with self._project.transaction() as db:  # One frame at a time, so that no edit waits.
+            with self._project.unpacking() as db:  # One frame at a time, so that no edit waits.
                 rows = db.execute(query, (frame_id,)).fetchall()
-            known = self._known[frame_id] = revision, np.array(rows, SUMMARY)
+                known = self._known[frame_id] = revision, np.array(rows, SUMMARY)
         return known[1]

@@ -20,6 +20,10 @@ def tables_lag(project: Project) -> bool:
     return bool(record) and not (record["complete"] and record["stamp"] == project_stamp(project))
 
 
+def tables_are_current(project: Project) -> bool:
+    return bool(_record_beside(project)) and not tables_lag(project)
+
+
 def update_tables(project: Project, progress: Progress = silent) -> list[str]:
     """Rewrite the tables if they lag, with the labels and overlays of the frames that changed.
 

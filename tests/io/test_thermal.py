@@ -1,11 +1,8 @@
-import struct
 from datetime import datetime, timedelta
-from io import BytesIO
 
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.flir import Conditions
@@ -15,41 +12,11 @@ from napari_leafseg.io.sequences import open_sequence
 from napari_leafseg.io.units import ImpossibleImage, Thermal, Unit
 
 SCENE = (20 + 0.25 * np.arange(12, dtype=np.float32)).reshape(3, 4)
-R1, R2, B, OFFSET = 15000.0, 0.0125, 1400.0, -6000
-
-
-def signal(celsius):
-    return R1 / (R2 * (np.exp(B / (celsius + 273.15)) - 1)) - OFFSET
-
-
-def write_flir(path, seconds=1.6e9, order="<", png=False):
-    """SCENE at emissivity 0.9 in a room of 40 °C, from a camera set to emissivity 1."""
-    counts = np.rint(0.9 * signal(SCENE.astype(float)) + 0.1 * signal(40)).astype(f"{order}u2")
-    data = counts.tobytes()
-    if png:
-        Image.fromarray(counts.byteswap()).save(buffer := BytesIO(), "PNG")
-        data = buffer.getvalue()
-    raw = struct.pack(f"{order}3H26x", 2, 4, 3) + data
-    camera = bytearray(920)
-    for offset, layout, *values in [
-        (0, "H", 2),
-        (32, "6f4xf", 1, 0, 293.15, 293.15, 293.15, 1, 0.5),
-        (88, "3f", R1, B, 1),
-        (112, "5f", 0.006569, 0.01262, -0.002276, -0.00667, 1.9),
-        (776, "if", OFFSET, R2),
-        (900, "IIh", int(seconds), 250, 180),
-    ]:
-        struct.pack_into(order + layout, camera, offset, *values)
-    container = b"FFF\0" + struct.pack(">16x3I32x", 100, 64, 2)
-    container += struct.pack(">H10xII12xH10xII12x", 32, 128, 920, 1, 1048, len(raw)) + camera + raw
-    Image.new("RGB", (32, 24)).save(picture := BytesIO(), "JPEG")
-    segment = b"\xff\xe1" + struct.pack(">H", len(container) + 10) + b"FLIR\0\1\0\0" + container
-    path.write_bytes(b"\xff\xd8" + segment + picture.getvalue()[2:])
 
 
 @pytest.mark.parametrize(("order", "png"), [("<", False), (">", False), ("<", True)])
-def test_flir_gives_the_scene_once_its_settings_are_put_right(tmp_path, order, png):
-    write_flir(path := tmp_path / "a.jpg", order=order, png=png)
+def test_flir_gives_the_scene_once_its_settings_are_put_right(tmp_path, write_flir, order, png):
+    write_flir(path := tmp_path / "a.jpg", SCENE, order=order, png=png)
     reading, time = read_still(path, Thermal(conditions=Conditions(emissivity=0.9, reflected=40)))
     np.testing.assert_allclose(reading.celsius, SCENE, atol=0.01)
     assert time == "2020-09-13T09:26:40.250"
@@ -155,9 +122,9 @@ def test_a_colour_stack(tmp_path):
         ((9.5e8 + 9, 9.5e8, 9.5e8 + 5), [2, 9, 10], "was not set"),
     ],
 )
-def test_order_and_clocks(tmp_path, seconds, order, warning):
+def test_order_and_clocks(tmp_path, write_flir, seconds, order, warning):
     for number, time in zip((2, 9, 10), seconds, strict=True):
-        write_flir(tmp_path / f"{number}.jpg", time)
+        write_flir(tmp_path / f"{number}.jpg", SCENE, time)
     with open_sequence(tmp_path) as sequence:
         assert [int(source.path.stem) for source in sequence.sources] == order
         assert [warning in each for each in sequence.warnings] == [True] * bool(warning)
