@@ -131,7 +131,6 @@ class SeriesRun:
         if position not in self._frames:
             self._merger.recall(project.read_frame(entry.id), tracked.frame)
             return
-        self._unsaved.remove(position)
         if failure:
             self.failures.append(failure)
         with self._saving(entry), project.transaction():  # no edit between reading and writing
@@ -147,6 +146,7 @@ class SeriesRun:
             result = Tracked(frame, self._transform(entry, followed), flaw or tracked.note)
             run = replace(self._run, inputs=self._inputs[position])
             project.write_tracked(entry.id, result, run)
+        self._unsaved.remove(position)
         self._on_frame(project.entry(entry.id), frame)
 
     def retire_unsaved(self) -> None:

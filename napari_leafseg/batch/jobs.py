@@ -1,19 +1,20 @@
 """What a batch of stills and a batch of time-lapses have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.database import ProjectError
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.report import Report
 from napari_leafseg.leaves import Frame
 from napari_leafseg.model import Model
-from napari_leafseg.progress import Progress
+from napari_leafseg.progress import Cancelled, Progress
 from napari_leafseg.traits.temperatures import Measuring
 from napari_leafseg.workers.tasks import Task
 
@@ -37,6 +38,17 @@ class Batch:
             self.project.update_series(
                 series_id, measuring=self.measuring.or_comparisons_of(earlier)
             )
+
+
+@contextmanager
+def on_failure(fail: Callable[[Exception], None]) -> Iterator[None]:
+    """Whatever is wrong with one image or series, the others are done."""
+    try:
+        yield
+    except (Cancelled, ProjectError):
+        raise
+    except Exception as error:
+        fail(error)
 
 
 class Piece(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_leafseg.batch.jobs import Batch, Job, Piece
+from napari_leafseg.batch.jobs import Batch, Job, Piece, on_failure
 from napari_leafseg.batch.resuming import rest_of
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import area_gain
@@ -68,6 +68,7 @@ class LapsesJob(Job):
         self._ranges = [self._range_of(sequence) for sequence in self._sequences]
         self._start = self._read_start(work.init, model) if work.init else None
         self._runs: list[SeriesRun] = []
+        self._broken: dict[int, Exception] = {}
 
     def enter(self, batch: Batch, progress: Progress) -> list[Piece]:
         self._batch, project, report, plan = batch, batch.project, batch.report, self._plan
@@ -95,14 +96,16 @@ class LapsesJob(Job):
         return [Piece(run.task, len(run.task.frames)) for run in self._runs]
 
     def take(self, index: int, result: Followed) -> None:
-        self._runs[index].save(result)
+        if index not in self._broken:
+            with on_failure(lambda error: self._broken.update({index: error})):
+                self._runs[index].save(result)
 
     def end(self, index: int, error: LeafsegError | None) -> None:
         run, report = self._runs[index], self._batch.report
         run.task.sequence.close()
         report.failures += run.failures
-        if error:
-            report.fail(run.task.sequence.name, error)
+        if cause := self._broken.get(index, error):
+            report.fail(run.task.sequence.name, cause)
             run.retire_unsaved()
 
     def conclude(self) -> None:

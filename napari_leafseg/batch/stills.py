@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from napari_leafseg.batch.jobs import Batch, Job, Piece
+from napari_leafseg.batch.jobs import Batch, Job, Piece, on_failure
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size
 from napari_leafseg.io.choices import Choices
-from napari_leafseg.io.database import ProjectError
 from napari_leafseg.io.entries import Entry, Run, State
 from napari_leafseg.io.files import file_hash
 from napari_leafseg.io.grouping import still_times
@@ -135,12 +135,8 @@ class StillsJob(Job):
         is_empty = not batch.project.entries_where("frames.id = (SELECT min(id) FROM frames)")
         for index, image in enumerate(self._images):
             progress(index / len(self._images))
-            try:
+            with on_failure(partial(self._fail, image)):
                 self._enter(image, "" if is_empty else file_hash(image.path))
-            except ProjectError:
-                raise
-            except LeafsegError as error:
-                self._fail(image, error)
         return [Piece(task, 1) for task, _ in self._left]
 
     def take(self, index: int, result: _Found | LeafsegError) -> None:
@@ -149,17 +145,13 @@ class StillsJob(Job):
         while self._due in self._early:
             (task, inputs), found = self._left[self._due], self._early.pop(self._due)
             self._due += 1
-            try:
+            with on_failure(partial(self._fail, task.image)):
                 if isinstance(found, LeafsegError):
                     raise found
                 self._save(task, inputs, found)
-            except ProjectError:
-                raise
-            except LeafsegError as error:
-                self._fail(task.image, error)
 
     def end(self, index: int, error: LeafsegError | None) -> None:
-        if error and index >= self._due:
+        if error and index >= self._due and index not in self._early:
             self.take(index, error)
 
     def conclude(self) -> None:
@@ -236,7 +228,7 @@ class StillsJob(Job):
         if entry.name != image.name:
             report.warnings.append(f"{image.path} is called {entry.name} in these results.")
 
-    def _fail(self, image: ImageFile, error: LeafsegError) -> None:
+    def _fail(self, image: ImageFile, error: Exception) -> None:
         self.failed.add(image.path)
         self._batch.report.fail(image.path, error)
 
@@ -244,7 +236,7 @@ class StillsJob(Job):
 def _companions(images: list[ImageFile], folder: Path | None, tag: str) -> dict[Path, Path]:
     if folder is None:
         return {}
-    matches = match_by_stem(images, folder, tag)
+    matches = match_by_stem(images, folder.absolute(), tag)  # A cluster's workers are elsewhere.
     if others := {a: b for a, b in matches.items() if a.resolve() != b.resolve()}:
         return others
     raise LeafsegError(f"No file in {folder} has the name of an image, such as {images[0].name}.")

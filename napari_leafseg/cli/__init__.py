@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from napari_leafseg.cli.console import say
+from napari_leafseg.cli.export import export
 from napari_leafseg.cli.images import measure, segment, track
 from napari_leafseg.cli.plan import plan
-from napari_leafseg.cli.results import evaluate, export, train
+from napari_leafseg.cli.results import evaluate, train
 from napari_leafseg.cli.window import demo, gui
 from napari_leafseg.errors import LeafsegError
 

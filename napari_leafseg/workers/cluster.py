@@ -9,6 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from distributed import Client, Future, KilledWorker, get_worker
+from threadpoolctl import threadpool_limits
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.workers.pools import SpreadPool
@@ -87,4 +88,6 @@ def _work(wanted: str, setup: bytes, task: bytes, topic: str, index: int) -> lis
 
 @lru_cache(1)
 def _shared(setup: bytes) -> Any:
-    return pickle.loads(setup)()
+    shared = pickle.loads(setup)()
+    threadpool_limits(1, "blas")  # as on every other pool, so that sums agree to the last bit
+    return shared
