@@ -10,6 +10,7 @@ from napari_leafseg.cli.export import export
 from napari_leafseg.cli.images import measure, segment, track
 from napari_leafseg.cli.plan import plan
 from napari_leafseg.cli.results import evaluate, train
+from napari_leafseg.cli.samples import samples
 from napari_leafseg.cli.window import demo, gui
 from napari_leafseg.errors import LeafsegError
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in gui, demo, segment, plan, track, measure, train, export, evaluate:
+for _command in gui, demo, samples, segment, plan, track, measure, train, export, evaluate:
     app.command()(_command)
 
 

@@ -60,9 +60,7 @@ class TimeOptions:
         typer.Option(help="How dates in names are written. With none, they are no dates."),
     ] = None
 
-    def choices(
-        self, start: datetime | None = None, interval: timedelta | None = None
-    ) -> "Choices":
+    def choices(self, start: datetime | None = None, interval: timedelta | None = None) -> Choices:
         from napari_leafseg.io.choices import Choices
 
         return Choices(times=self.times, date_order=self.date_order, start=start, interval=interval)
@@ -107,13 +105,13 @@ class GroupingOptions:
     def plan(
         self,
         paths: Sequence[Path],
-        choices: "Choices",
+        choices: Choices,
         *,
         project: Path | None = None,
-        sheet: "Sheet | None" = None,
+        sheet: Sheet | None = None,
         exclude: Iterable[Path] = (),
         progress: Progress = silent,
-    ) -> "Plan":
+    ) -> Plan:
         """Return the plan of `paths`, with these options on top of what `project` remembers."""
         from napari_leafseg.io.grouping import plan_series
 
@@ -141,7 +139,7 @@ class GroupingOptions:
         parts = tuple(self.name_part or ())
         return {"by": rules.pop(), "parts": parts, "order": order} if rules else {}
 
-    def _fixed(self, plan: "Plan") -> "Plan":
+    def _fixed(self, plan: Plan) -> Plan:
         from napari_leafseg.io.times import time_from
 
         with _blamed_on("--restore"):
@@ -192,7 +190,7 @@ class SheetOptions:
         typer.Option(help="How its dates are written."),
     ] = None
 
-    def read(self) -> "Sheet | None":
+    def read(self) -> Sheet | None:
         if self.sheet is None:
             if any(vars(self).values()):
                 raise typer.BadParameter("give the sample sheet too.", param_hint="--sheet")
@@ -226,7 +224,7 @@ class TrayOptions:
         typer.Option(metavar="ROW,COL,ROW,COL,MM", help="A known length, in each first frame."),
     ] = None
 
-    def scale(self) -> "Scale | None":
+    def scale(self) -> Scale | None:
         """Return the scale that was given, once all four options are known to be sound."""
         from napari_leafseg.traits.pots import parse_grid_size
         from napari_leafseg.traits.scale import PixelSize, parse_line, parse_pitch

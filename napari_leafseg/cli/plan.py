@@ -65,7 +65,7 @@ def plan(
     planned.require_answers()
 
 
-def _lines(planned: "Plan", every: bool) -> Iterator[str]:
+def _lines(planned: Plan, every: bool) -> Iterator[str]:
     yield f"{len(planned.series)} series{_RULES[planned.by]}"
     width = max(map(len, planned.names), default=0)
     for series in planned.series:

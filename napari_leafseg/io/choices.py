@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, Literal
 
-Clock = Literal["exif", "name"]
-DateOrder = Literal["ymd", "dmy", "mdy", "none"]
+type Clock = Literal["exif", "name"]
+type DateOrder = Literal["ymd", "dmy", "mdy", "none"]
 
 PLAN_KEY = "grouping"
 """Where the settings of a project keep them."""
@@ -44,12 +44,12 @@ class Choices:
     """From the name that the rule gives a series to the one that a person gave it."""
     timed: Mapping[str, datetime] = field(default_factory=dict)
 
-    def changed(self, **changes: Any) -> "Choices":
+    def changed(self, **changes: Any) -> Choices:
         """Return these choices with some fields replaced. Fixes are added to the earlier ones."""
         fixes = {key: {**getattr(self, key), **changes[key]} for key in _FIXES if key in changes}
         return replace(self, **changes | fixes)
 
-    def over(self, earlier: "Choices") -> "Choices":
+    def over(self, earlier: Choices) -> Choices:
         """Return `earlier`, changed by whatever these choices set."""
         unset = vars(Choices())
         if self.times:  # She asks for the files' own times again.
@@ -67,7 +67,7 @@ class Choices:
         }
 
     @classmethod
-    def unpacked(cls, packed: Mapping[str, Any]) -> "Choices":
+    def unpacked(cls, packed: Mapping[str, Any]) -> Choices:
         return cls(**packed).changed(
             by=By(packed["by"]),
             parts=tuple(packed["parts"]),

@@ -180,17 +180,17 @@ class Plan:
                 " ".join([f"No image of {self.root} is in a series.", *self.warnings])
             )
 
-    def choose(self, **changes: Any) -> "Plan":
+    def choose(self, **changes: Any) -> Plan:
         """Return the plan with some fields of `Choices` changed."""
         return self._with(self.choices.changed(**changes))
 
-    def answer(self, answer: Answer) -> "Plan":
+    def answer(self, answer: Answer) -> Plan:
         return self.choose(**answer.changes)
 
-    def with_sheet(self, sheet: Sheet | None) -> "Plan":
+    def with_sheet(self, sheet: Sheet | None) -> Plan:
         return replace(self, sheet=sheet)._with(self.choices)
 
-    def move(self, images: Iterable[str], series: str) -> "Plan":
+    def move(self, images: Iterable[str], series: str) -> Plan:
         """Put images into a series, which may be a new one."""
         images, series = self._known(images), _checked(series)
         stacks = {x.name for x in self.survey.stacks}
@@ -198,16 +198,16 @@ class Plan:
             raise LeafsegError("A stack is a series by itself. It can be renamed or left out.")
         return self.choose(moved=dict.fromkeys(images, series))
 
-    def drop(self, images: Iterable[str]) -> "Plan":
+    def drop(self, images: Iterable[str]) -> Plan:
         return self.choose(moved=dict.fromkeys(self._known(images)))
 
-    def restore(self, images: Iterable[str]) -> "Plan":
+    def restore(self, images: Iterable[str]) -> Plan:
         """Let the rule place these images again."""
         names = set(self._known(images))
         moved = {name: to for name, to in self.choices.moved.items() if name not in names}
         return self._with(replace(self.choices, moved=moved))
 
-    def rename(self, old: str, new: str) -> "Plan":
+    def rename(self, old: str, new: str) -> Plan:
         """Images that the rule gives to the series later get the new name too."""
         new, names = _checked(new), self.names
         if old not in names:
@@ -222,13 +222,13 @@ class Plan:
             moved={image: new for image, to in self.choices.moved.items() if to == old},
         )
 
-    def retime(self, image: str, time: datetime | None) -> "Plan":
+    def retime(self, image: str, time: datetime | None) -> Plan:
         """Say when an image was taken. None gives it its own time back."""
         (image,) = self._known([image])
         timed = {name: at for name, at in self.choices.timed.items() if name != image}
         return self._with(replace(self.choices, timed=timed | ({image: time} if time else {})))
 
-    def _with(self, choices: Choices) -> "Plan":
+    def _with(self, choices: Choices) -> Plan:
         plan = replace(self, choices=choices)
         _ = plan.series  # so that an impossible choice is refused at once
         return plan

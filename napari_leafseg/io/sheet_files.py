@@ -94,7 +94,7 @@ def _tabs(path: Path) -> dict[str, list[Line]]:
     return tables
 
 
-def _rows(path: Path, tab: "ReadOnlyWorksheet") -> list[Line]:
+def _rows(path: Path, tab: ReadOnlyWorksheet) -> list[Line]:
     tab.reset_dimensions()  # Some programs state them wrongly.
     rows = {}
     for number, values in enumerate(tab.iter_rows(values_only=True), 1):
@@ -109,7 +109,7 @@ def _rows(path: Path, tab: "ReadOnlyWorksheet") -> list[Line]:
     return lines
 
 
-def _fill_merged(tab: "ReadOnlyWorksheet", rows: dict[int, list[str]]) -> None:
+def _fill_merged(tab: ReadOnlyWorksheet, rows: dict[int, list[str]]) -> None:
     """A cell that is merged downwards, such as a tray's name, stands for each of its rows."""
     from openpyxl.utils import range_boundaries
 

@@ -15,7 +15,7 @@ from napari_leafseg.io.sheets import Sheet, SheetRow, load_sheet
 from napari_leafseg.io.timelines import timeline
 from napari_leafseg.traits.columns import is_ours
 
-Place = tuple[str, str | None]
+type Place = tuple[str, str | None]
 """A series, and a pot's name. None stands for all of a series that has no grid."""
 
 _GROUPS = "genotype", "treatment"

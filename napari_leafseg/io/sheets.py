@@ -45,7 +45,7 @@ class Sheet:
         return dict(vars(self))
 
     @classmethod
-    def unpacked(cls, packed: dict[str, Any]) -> "Sheet":
+    def unpacked(cls, packed: dict[str, Any]) -> Sheet:
         rows = tuple(SheetRow(a, b, c, d, tuple(values)) for a, b, c, d, values in packed["rows"])
         columns, notes = tuple(packed["columns"]), tuple(packed["notes"])
         return cls(packed["name"], columns, rows, notes, packed["holder"])
@@ -90,11 +90,11 @@ def read_sheet(
     return Sheet(path.name, tuple(columns), tuple(rows), tuple(notes), holder)
 
 
-def save_sheet(project: "Project", sheet: Sheet | None) -> None:
+def save_sheet(project: Project, sheet: Sheet | None) -> None:
     project.update_settings(**{SHEET_KEY: sheet and sheet.packed()})
 
 
-def load_sheet(project: "Project") -> Sheet | None:
+def load_sheet(project: Project) -> Sheet | None:
     packed = project.setting(SHEET_KEY)
     return Sheet.unpacked(packed) if packed else None
 

@@ -72,7 +72,7 @@ class Written(NamedTuple):
     """The time of day as it is written."""
 
 
-Reading = list[list[Written]]
+type Reading = list[list[Written]]
 """The dates in each of some texts."""
 
 
