@@ -5,7 +5,7 @@ python run.py gui [PATH]            open the window
 python run.py test [PYTEST ARGS]    run the tests
 """
 
-# This file keeps to old syntax, so that an old Python gets as far as the version message.
+# This file keeps to old syntax, so that any Python 3 gets as far as finding the right one.
 import hashlib
 import json
 import os
@@ -15,12 +15,11 @@ import sys
 from ctypes.util import find_library
 from pathlib import Path
 
-OLDEST_PYTHON = (3, 11)
 ROOT = Path(__file__).resolve().parent
+VERSION = (ROOT / ".python-version").read_text().strip()
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 INSTALLED = VENV / "leafseg-installed.json"
-TORCH = "torch==2.13.0"
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 # What Qt and a virtual display need on Linux, with its package for apt-get and for dnf.
@@ -47,6 +46,18 @@ def succeeds(*command):
     return subprocess.call([str(part) for part in command], stdout=quiet, stderr=quiet) == 0
 
 
+def base_python():
+    """Return the command of the Python version that all the libraries have a build for."""
+    check = "import sys; sys.exit(not sys.version.startswith('" + VERSION + ".'))"
+    for command in [sys.executable], ["python" + VERSION], ["py", "-" + VERSION]:
+        if shutil.which(command[0]) and succeeds(*command, "-c", check):
+            return command
+    sys.exit(
+        "napari-leafseg needs Python " + VERSION + ", and this is " + sys.version.split()[0]
+        + ". Install it beside this one from https://www.python.org/downloads/ and run this again."
+    )  # fmt: skip
+
+
 def pip_install(*arguments):
     if subprocess.call([str(PYTHON), "-m", "pip", "install", *arguments], cwd=str(ROOT)):
         sys.exit("The installation failed: pip gives the cause above. Run this again to go on.")
@@ -56,7 +67,7 @@ def install_system_packages(packages):
     """Install (apt-get, dnf) packages where that needs no password, or say how to."""
     if not packages:
         return
-    for_apt, for_dnf = (" ".join(sorted(set(names))) for names in zip(*packages))  # noqa: B905
+    for_apt, for_dnf = (" ".join(sorted(set(names))) for names in zip(*packages))
     if shutil.which("apt-get"):
         command = "apt-get update && apt-get install -y --no-install-recommends " + for_apt
     elif shutil.which("dnf"):
@@ -80,8 +91,8 @@ def missing_system_packages(testing):
         missing += [names for library, names in QT_LIBRARIES.items() if not find_library(library)]
     if testing:
         missing += [names for name, names in DISPLAY_PROGRAMS.items() if not shutil.which(name)]
-    if not PYTHON.exists() and not succeeds(sys.executable, "-c", "import ensurepip"):
-        missing.append(("python3." + str(sys.version_info[1]) + "-venv", "python3-pip"))
+    if not PYTHON.exists() and not succeeds(*base_python(), "-c", "import ensurepip"):
+        missing.append(("python" + VERSION + "-venv", "python3-pip"))
     return missing
 
 
@@ -90,10 +101,9 @@ def install_cpu_torch():
     if succeeds(PYTHON, "-m", "pip", "show", "torch"):
         return
     print("Installing PyTorch's CPU build. This can take a few minutes.", flush=True)
-    attempt = [PYTHON, "-m", "pip", "install", "--no-deps", TORCH + "+cpu"]
     own_index = ["--index-url", TORCH_CPU_INDEX, "--timeout", "15", "--retries", "0"]
-    if not (succeeds(*attempt) or succeeds(*attempt, *own_index)):
-        pip_install(TORCH)
+    if not succeeds(PYTHON, "-m", "pip", "install", "--no-deps", "torch", *own_index):
+        print("The CPU build cannot be reached. Installing the usual one, of 5 GB.", flush=True)
 
 
 def fingerprint():
@@ -108,7 +118,7 @@ def fingerprint():
 def install(extras):
     """Bring .venv up to date with the project and its `extras`."""
     if not PYTHON.exists():
-        if subprocess.call([sys.executable, "-m", "venv", str(VENV)]):
+        if subprocess.call([*base_python(), "-m", "venv", str(VENV)]):
             sys.exit("Python could not create " + str(VENV))
         INSTALLED.unlink(missing_ok=True)
     try:
@@ -128,11 +138,6 @@ def install(extras):
 
 
 def main(arguments):
-    if sys.version_info < OLDEST_PYTHON:
-        sys.exit(
-            "napari-leafseg needs Python 3.11 or newer, and this is " + sys.version.split()[0]
-            + ". Get a newer one from https://www.python.org/downloads/"
-        )  # fmt: skip
     if not arguments or arguments[0] not in ("demo", "gui", "test"):
         print(__doc__)
         return 0 if arguments[:1] in (["-h"], ["--help"]) else 2

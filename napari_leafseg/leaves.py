@@ -128,7 +128,7 @@ class Excluded:
     reasons: Mapping[tuple[Target, int], str] = field(default_factory=dict)
 
     @classmethod
-    def at(cls, position: int, exclusions: Mapping[int, Sequence[Exclusion]]) -> "Excluded":
+    def at(cls, position: int, exclusions: Mapping[int, Sequence[Exclusion]]) -> Excluded:
         """`exclusions` are a series', by the position where they were set. The latest holds."""
         return cls(
             {

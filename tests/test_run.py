@@ -8,9 +8,9 @@ import pytest
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    script = tmp_path / "run.py"
-    script.write_bytes((Path(__file__).parents[1] / "run.py").read_bytes())
-    spec = importlib.util.spec_from_file_location("run", script)
+    for name in "run.py", ".python-version":
+        (Path(__file__).parents[1] / name).copy_into(tmp_path)
+    spec = importlib.util.spec_from_file_location("run", tmp_path / "run.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     for path in (module.PYTHON, "pyproject.toml", "napari.yaml", "sample_data/a.png"):
@@ -44,11 +44,12 @@ def test_a_failed_install_is_tried_again(run):
             run.install(["gui"])
 
 
-def test_pytorch_is_installed_even_where_no_cpu_build_is_offered(run):
-    run.failing += ["show torch", "+cpu"]
-    run.install_cpu_torch()
+def test_pytorch_is_installed_even_where_no_cpu_build_is_offered(run, monkeypatch):
+    monkeypatch.setattr(run.sys, "platform", "linux")
+    run.failing += ["show torch", run.TORCH_CPU_INDEX]
+    run.install(["thorough"])
     assert run.TORCH_CPU_INDEX in run.commands[-2]
-    assert run.commands[-1].endswith(f"pip install {run.TORCH}")
+    assert run.commands[-1].endswith("pip install --editable .[thorough]")
 
 
 def test_without_rights_it_prints_the_one_command(run, monkeypatch):
@@ -60,7 +61,13 @@ def test_without_rights_it_prints_the_one_command(run, monkeypatch):
     assert run.commands == ["sudo -n true"]
 
 
-def test_an_old_python_is_told_so(run, monkeypatch):
-    monkeypatch.setattr(run, "OLDEST_PYTHON", (99, 0))
-    with pytest.raises(SystemExit, match="needs Python"):
-        run.main(["demo"])
+def test_another_python_hands_over_to_the_right_one(run, monkeypatch):
+    monkeypatch.setattr(run.shutil, "which", lambda name: name)
+    monkeypatch.setattr(run.sys, "executable", "newer-python")
+    run.failing.append("newer-python")
+    assert run.base_python() == [f"python{run.VERSION}"]
+    run.failing.append(f"python{run.VERSION}")
+    assert run.base_python() == ["py", f"-{run.VERSION}"]
+    run.failing.append("py -")
+    with pytest.raises(SystemExit, match=f"needs Python {run.VERSION}"):
+        run.base_python()

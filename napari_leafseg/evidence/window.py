@@ -19,7 +19,7 @@ class Window:
     @classmethod
     def around(
         cls, points: np.ndarray, margin: float, limit: tuple[int, ...], zoom: float
-    ) -> "Window":
+    ) -> Window:
         """Return the window on `points` and a `margin`, within an image of shape `limit`."""
         low = np.clip(np.floor(points.min(0) - margin), 0, np.subtract(limit[:2], 1)).astype(int)
         high = np.clip(np.ceil(points.max(0) + margin + 1), low + 1, limit[:2]).astype(int)
@@ -28,7 +28,7 @@ class Window:
         return cls((slice(top, bottom), slice(left, right)), (rows, columns))
 
     @classmethod
-    def whole(cls, shape: tuple[int, ...], zoom: float) -> "Window":
+    def whole(cls, shape: tuple[int, ...], zoom: float) -> Window:
         return cls.around(np.array([(0, 0), shape[:2]]), 0, shape, zoom)
 
     @property

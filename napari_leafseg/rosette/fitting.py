@@ -20,7 +20,7 @@ class LeafFit:
     placement: Placement
 
     @classmethod
-    def reaching(cls, shapes: OutlineGaussian, centre: np.ndarray, tip: np.ndarray) -> "LeafFit":
+    def reaching(cls, shapes: OutlineGaussian, centre: np.ndarray, tip: np.ndarray) -> LeafFit:
         """Return the most probable leaf that runs from `centre` to `tip`."""
         placement = Placement.of(tip[None], centre, tip)
         coefficients, _ = shapes.posterior(np.array([TIP]), placement.to_leaf(tip[None]), 1e-3)
@@ -52,13 +52,13 @@ class LeafFit:
     def _pose(self) -> np.ndarray:
         return np.append(self.placement.centre[::-1], self.placement.scale)
 
-    def is_near(self, other: "LeafFit") -> bool:
+    def is_near(self, other: LeafFit) -> bool:
         a, b = self._bounds, other._bounds
         return other is not self and a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
 
     def fitted(
-        self, weights: WeightMap, others: Iterable["LeafFit"] = (), steps: int = 120
-    ) -> "LeafFit":
+        self, weights: WeightMap, others: Iterable[LeafFit] = (), steps: int = 120
+    ) -> LeafFit:
         """Return this leaf at the nearest peak of the posterior, with `others` held still."""
         polygons = polygons_of([self, *filter(self.is_near, others)])
         mean, basis = self.shapes.mean, self.shapes.basis
@@ -68,7 +68,7 @@ class LeafFit:
         return LeafFit(self.shapes, state[:-1], replace(self.placement, angle=state[-1]))
 
     def derivatives(
-        self, weights: WeightMap, others: Iterable["LeafFit"] = (), points_per_edge: int = 2
+        self, weights: WeightMap, others: Iterable[LeafFit] = (), points_per_edge: int = 2
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the gradient and precision in (coefficients, angle, centre x, centre y)."""
         near = polygons_of(list(filter(self.is_near, others)))

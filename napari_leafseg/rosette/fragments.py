@@ -82,7 +82,7 @@ class Fragments:
             ids[list(group)] = index
         return ids[self.labels]
 
-    def keeping(self, kept: np.ndarray) -> "Fragments":
+    def keeping(self, kept: np.ndarray) -> Fragments:
         """Return only the fragments that `kept` marks and the drawn ones, numbered anew."""
         kept = kept | (np.arange(self.count) <= self.drawn)
         ids = ((kept.cumsum() - 1) * kept).astype(np.int32)

@@ -15,7 +15,7 @@ class WeightMap:
     """What covering each pixel adds to the log-likelihood."""
 
     @classmethod
-    def from_share(cls, share: np.ndarray, gain: float, cost: float | np.ndarray) -> "WeightMap":
+    def from_share(cls, share: np.ndarray, gain: float, cost: float | np.ndarray) -> WeightMap:
         """Weigh a blurred mask, so that the weight is zero exactly on the mask's edge.
 
         Blurring the weights instead would move the zero outwards, and inflate every leaf.

@@ -24,7 +24,7 @@ class _Clump:
     one_blade: bool
 
     @classmethod
-    def of(cls, index: int, piece: Region) -> "_Clump":
+    def of(cls, index: int, piece: Region) -> _Clump:
         points = piece.points
         along = points @ _DIRECTIONS
         inscribed = np.pi * ndimage.distance_transform_edt(np.pad(piece.mask, 1)).max() ** 2
@@ -39,13 +39,13 @@ class _Clump:
         """Return it from the middle, in diameters."""
         return float(np.hypot(*(self.middle - point))) / self.diameter
 
-    def __add__(self, other: "_Clump") -> "_Clump":
+    def __add__(self, other: _Clump) -> _Clump:
         area = self.area + other.area
         middle = (self.area * self.middle + other.area * other.middle) / area
         bounds = np.maximum(self.bounds, other.bounds)
         return _Clump(self.pieces + other.pieces, area, middle, bounds, False)
 
-    def takes(self, other: "_Clump") -> bool:
+    def takes(self, other: _Clump) -> bool:
         if other.area < 0.5 * self.area and self.distance(other.middle) < 0.75:
             return True
         # Two plants span both their diameters. Parts of one plant lie side by side.

@@ -42,7 +42,7 @@ class RegionFit:
         angle = self.frame.angle + self.local.placement.angle
         return replace(self.local, placement=replace(self.frame, angle=angle))
 
-    def moved_to(self, centre: np.ndarray) -> "RegionFit":
+    def moved_to(self, centre: np.ndarray) -> RegionFit:
         """Return the fit with its petiole pinned to another centre nearby."""
         outline, shift = self.local.outline, self.frame.to_leaf(centre)[::-1]
         placement = replace(self.local.placement, centre=self.local.placement.centre + shift)

@@ -28,7 +28,7 @@ class Chain:
             GRID, np.r_[-np.pi, self.t, np.pi], np.pad(self.points, ((1, 1), (0, 0)))
         )
 
-    def mirrored(self) -> "Chain":
+    def mirrored(self) -> Chain:
         return Chain(-self.t[::-1], self.points[::-1] * [1, -1])
 
 

@@ -17,11 +17,11 @@ class Sites(NamedTuple):
     order: np.ndarray
 
     @classmethod
-    def values(cls, t: np.ndarray) -> "Sites":
+    def values(cls, t: np.ndarray) -> Sites:
         return cls(t, np.zeros(len(t), int))
 
     @classmethod
-    def state(cls, anchor: float) -> "Sites":
+    def state(cls, anchor: float) -> Sites:
         """The values at -anchor and +anchor, then the slopes."""
         return cls(np.array([-anchor, anchor] * 2), np.array([0, 0, 1, 1]))
 

@@ -56,7 +56,7 @@ class OutlineGaussian:
 
     def condition(
         self, vertices: np.ndarray, points: np.ndarray, noise: float = 1e-3
-    ) -> "OutlineGaussian":
+    ) -> OutlineGaussian:
         """Return the distribution given that `vertices` lie at `points`, to within `noise`."""
         coefficients, root = self.posterior(vertices, points, noise)
         return OutlineGaussian(self.outline(coefficients), self.basis @ root)
@@ -125,7 +125,7 @@ class Placement:
     """Image pixels for each unit of the leaf's frame."""
 
     @classmethod
-    def of(cls, points: np.ndarray, centre: np.ndarray, towards: np.ndarray) -> "Placement":
+    def of(cls, points: np.ndarray, centre: np.ndarray, towards: np.ndarray) -> Placement:
         """Point along `towards`, with the farthest of a leaf's `points` at distance LENGTH."""
         length = max(np.hypot(*(points - centre).T).max(), 1.0)
         return cls(centre, float(np.arctan2(*(towards - centre))), float(length) / LENGTH)

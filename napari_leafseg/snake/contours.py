@@ -31,11 +31,11 @@ class Snake:
     search_gain: float = 1.0
 
     @classmethod
-    def probabilistic(cls, densities: Densities) -> "Snake":
+    def probabilistic(cls, densities: Densities) -> Snake:
         return cls(densities.edge_score, densities.mechanics)
 
     @classmethod
-    def classical(cls, alpha: float = ALPHA, beta: float = BETA) -> "Snake":
+    def classical(cls, alpha: float = ALPHA, beta: float = BETA) -> Snake:
         return cls(_up_to_one, Mechanics.classical(alpha, beta), _CLASSICAL_RANGE)
 
     def fit(self, edges: Edges, start: Region, caution: float | None = ROUGH) -> np.ndarray:

@@ -48,7 +48,7 @@ class Densities:
                 raise ValueError("A density needs a short row of finite samples, none negative.")
 
     @classmethod
-    def learn(cls, examples: Sequence[tuple[Edges, Sequence[np.ndarray]]]) -> "Densities":
+    def learn(cls, examples: Sequence[tuple[Edges, Sequence[np.ndarray]]]) -> Densities:
         """Learn from images' edges, each with (POINTS, 2) leaf contours on its grid."""
         return cls(
             _few([edges.along(contour) for edges, contours in examples for contour in contours]),
@@ -57,7 +57,7 @@ class Densities:
             any(edges.colour for edges, _ in examples),
         )
 
-    def resembles(self, other: "Densities") -> bool:
+    def resembles(self, other: Densities) -> bool:
         """Tell whether both come from one kind of image, with outlines about as clear."""
         low, high = sorted([self.on_outlines.mean(), other.on_outlines.mean()])
         return bool(self.colour == other.colour and high <= _ALIKE_WITHIN * low)

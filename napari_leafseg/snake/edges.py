@@ -29,7 +29,7 @@ class Edges:
     image_shape: tuple[int, int]
 
     @classmethod
-    def of(cls, image: np.ndarray, shrink: int = 1) -> "Edges":
+    def of(cls, image: np.ndarray, shrink: int = 1) -> Edges:
         """Measure a grey or colour image, in which what is not finite is background."""
         channels = np.atleast_3d(image)
         colour = channels.shape[2] >= 3 and not np.array_equal(

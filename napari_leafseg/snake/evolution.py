@@ -28,7 +28,7 @@ class Mechanics:
     tension: float = 0.0
 
     @classmethod
-    def classical(cls, alpha: float, beta: float) -> "Mechanics":
+    def classical(cls, alpha: float, beta: float) -> Mechanics:
         """Return Kass's snake, for which ψ = −βκ²/2 and a step is the usual semi-implicit one."""
         return cls(np.array([0.0, -beta]), 1.0, beta, 1.0, alpha)
 
