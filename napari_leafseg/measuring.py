@@ -1,7 +1,9 @@
 """Measuring leaves that were labelled elsewhere, exactly as they are given."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import repeat
 from pathlib import Path
@@ -17,11 +19,15 @@ from napari_leafseg.io.images import PROJECT_NAME, ImageFile
 from napari_leafseg.io.intake import add_image, add_sequence
 from napari_leafseg.io.labels import count_frames, label_frames
 from napari_leafseg.io.matching import match_by_stem
+from napari_leafseg.io.measures import AS_GIVEN
 from napari_leafseg.io.output_folder import earlier_run, find_inputs
+from napari_leafseg.io.pot_finding import set_layouts
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.publishing.choices import Publication
 from napari_leafseg.io.readings import read_still
 from napari_leafseg.io.report import Report
 from napari_leafseg.io.sequences import open_sequence
+from napari_leafseg.io.sheets import Sheet, save_sheet
 from napari_leafseg.io.stacks import is_stack
 from napari_leafseg.io.times import read_header
 from napari_leafseg.io.units import Thermal, flaw_of
@@ -30,9 +36,10 @@ from napari_leafseg.merging import has_corrections
 from napari_leafseg.progress import Cancelled, Progress, silent, stage
 from napari_leafseg.rosette.labelled import plants_in_labels
 from napari_leafseg.shape.landmarks import find_landmarks
+from napari_leafseg.traits.scale import Scale
 from napari_leafseg.traits.temperatures import Measuring
 
-_READING = 0.6  # of the time; the rest is the export
+_READING, _POTS = 0.55, 0.6  # when these stages end; the rest is the export
 
 
 def measure_files(
@@ -44,6 +51,10 @@ def measure_files(
     measuring: Measuring | None = None,
     start: datetime | None = None,
     interval: timedelta | None = None,
+    sheet: Sheet | None = None,
+    pots: str | None = None,
+    scale: Scale | None = None,
+    publication: Publication | None = None,
     exclude: Iterable[Path] = (),
     progress: Progress = silent,
 ) -> Report:
@@ -51,7 +62,8 @@ def measure_files(
 
     `labels` is a folder whose files have the images' stems, or one file for all. A stack takes a
     stack of labels, or one label image for every frame. `start` and `interval` give times to each
-    stack's frames, and to the single images in their order.
+    stack's frames, and to the single images in their order. `pots` and `scale` are as for
+    `set_layouts`. What is None stays as the project has it.
     """
     earlier_run(out_dir)
     folder = labels_folder(labels) if labels.is_dir() else None
@@ -92,7 +104,11 @@ def measure_files(
                 "Give a start and an interval."
             )
         project.retire({i.path for i in images if i.path not in done})
-        report.warnings.extend(export_project(project, out_dir, stage(progress, _READING, 1)))
+        if sheet:
+            save_sheet(project, sheet)
+        finding, exporting = stage(progress, _READING, _POTS), stage(progress, _POTS, 1)
+        report.warnings.extend(set_layouts(project, pots=pots, scale=scale, progress=finding))
+        report.warnings.extend(export_project(project, out_dir, exporting, publication=publication))
     return report
 
 
@@ -119,13 +135,28 @@ def frame_as_given(labels: np.ndarray) -> tuple[Frame, list[int]]:
     return Frame((labels.shape[0], labels.shape[1]), kept, tuple(leaves)), spanning
 
 
+def _with_lasting_plants(frame: Frame, owners: dict[int, int]) -> Frame:
+    """Give each plant the id that most of its leaves had before, and note them in `owners`."""
+    votes = Counter((x.plant, owners[x.id]) for x in frame.leaves if x.id in owners)
+    ids: dict[int, int] = {}
+    for (plant, earlier), _ in votes.most_common():
+        if plant not in ids and earlier not in ids.values():
+            ids[plant] = earlier
+    new = [plant.id for plant in frame.plants if plant.id not in ids]
+    ids |= {plant: key for key, plant in enumerate(new, max(owners.values(), default=0) + 1)}
+    leaves = tuple(replace(leaf, plant=ids[leaf.plant]) for leaf in frame.leaves)
+    owners |= {leaf.id: leaf.plant for leaf in leaves} | owners
+    plants = tuple(replace(plant, id=ids[plant.id]) for plant in frame.plants)
+    return replace(frame, plants=plants, leaves=leaves)
+
+
 class _Entering:
     def __init__(
         self, project: Project, report: Report, thermal: Thermal, measuring: Measuring, labels: Path
     ) -> None:
         self._project, self._report = project, report
         self._thermal, self._measuring = thermal, measuring
-        self._run = Run("", {"method": "measure", "labels": labels.as_posix()})
+        self._run = Run("", {"method": AS_GIVEN, "labels": labels.as_posix()})
         self._last: tuple[np.ndarray, Frame] | None = None
         self._warned: set[Path] = set()
         self.unset_clocks: list[str] = []
@@ -164,6 +195,7 @@ class _Entering:
             series_id = add_sequence(project, sequence)
             self._settle(series_id, sequence.why)
             frames: Iterator[np.ndarray] = repeat(next(given)) if count == 1 else given
+            owners: dict[int, int] = {}
             for entry, labels in zip(project.series_entries(series_id), frames, strict=False):
                 try:
                     pixels = sequence.read(entry.position).image
@@ -172,7 +204,8 @@ class _Entering:
                     self._write(entry.id, Tracked(Frame(entry.shape), None, flaw_of(error)))
                     continue
                 check_size(file, labels, image.path, pixels)
-                self._write(entry.id, Tracked(self._frame(labels, file)))
+                frame = _with_lasting_plants(self._frame(labels, file), owners)
+                self._write(entry.id, Tracked(frame))
             times = [source.time for source in sequence.sources]
             self._report.warnings.extend(self._measuring.doubts(sequence.shape[:2], times))
         self._report.leaf_counts[image.name] = len(project.births(series_id))

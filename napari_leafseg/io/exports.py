@@ -37,6 +37,8 @@ from napari_leafseg.io.output_folder import (
     write_run,
 )
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.publishing.choices import Publication
+from napari_leafseg.io.publishing.publisher import Publisher
 from napari_leafseg.io.rows import Experiment, SeriesRows, measured_entries
 from napari_leafseg.io.settings import pack_measuring, pack_thermal
 from napari_leafseg.io.stamps import project_stamp
@@ -48,6 +50,7 @@ from napari_leafseg.traits.columns import FRAME_COLUMNS
 Spread = Callable[[Callable[[FrameJob], None], Iterable[FrameJob]], Iterable[None]]
 
 _FRAMES = 0.9  # of the time; the rest is the tables
+_BEFORE_PUBLISHING = 0.6
 
 
 def export_project(
@@ -57,12 +60,14 @@ def export_project(
     *,
     only_changes: bool = False,
     spread: Spread = map,
+    publication: Publication | None = None,
 ) -> list[str]:
     """Write every segmented frame into `out_dir`, and remove what an earlier export left over.
 
     With `only_changes`, frames that did not change since the last export are neither read nor
-    drawn again. `spread` is a lazy `map`, which may run the frames in other processes. Returns a
-    message for each image that is stale or can no longer be read.
+    drawn again. `spread` is a lazy `map`, which may run the frames in other processes. Without a
+    `publication`, the files that the folder was given before are brought up to date. Returns a
+    message for each image that is stale or can no longer be read, and each file that was not made.
     """
     earlier = earlier_run(out_dir)
     copy = out_dir / PROJECT_NAME
@@ -78,24 +83,28 @@ def export_project(
     names, record = output_names(entries), _record(project, entries)
     listed = {name for pair in names.values() for name in pair}
     owned = listed.union(earlier.get("files", ()))
+    publisher = Publisher(out_dir, publication)
     # Files are listed before they exist, so that the next run can tidy up after a killed one.
     write_run(out_dir, earlier | record | {"complete": False, "files": sorted(owned)})
+    publisher.withdraw()
     remove_pictures(out_dir, owned - listed)
     wanted = {measures_path(out_dir, outputs).name for outputs in names.values()}
     for path in (out_dir / MEASURED).glob("*.json"):
         if path.name not in wanted:
             remove_file(path)
 
+    end = _BEFORE_PUBLISHING if publisher.has_work else 1
     _write_frames(
         project,
         entries,
         names,
         out_dir.resolve(),
-        stage(progress, 0, _FRAMES),
+        stage(progress, 0, _FRAMES * end),
         only_changes,
         spread,
     )
-    told, unread = _write_tables(project, entries, names, out_dir, stage(progress, _FRAMES, 1))
+    tabling = stage(progress, _FRAMES * end, end)
+    told, unread = _write_tables(project, entries, names, out_dir, tabling)
     record |= told
     for entry in entries:
         if entry.id in unread:
@@ -104,6 +113,7 @@ def export_project(
                 problems.append(
                     f"{entry.name} has no overlay, colours or temperatures. {unread[entry.id]}"
                 )
+    problems += publisher.publish(entries, names, record, problems, stage(progress, end, 1))
     if is_copy:
         with writer_lock(copy):
             project.copy_to(copy)

@@ -12,7 +12,7 @@ from napari_leafseg.io.images import as_labels, read_labels
 from napari_leafseg.io.stacks import open_stack
 
 
-def label_frames(path: Path) -> Generator[np.ndarray, None, None]:
+def label_frames(path: Path) -> Generator[np.ndarray]:
     """Yield each (H, W) uint16 frame of a stack, or the one of a label image."""
     if stack := open_stack(path):
         with closing(stack):

@@ -21,6 +21,9 @@ from napari_leafseg.traits.temperatures import (
     temperatures,
 )
 
+AS_GIVEN = "measure"
+"""The method of a run that took its leaves from label images."""
+
 
 @dataclass(frozen=True, eq=False)
 class Measures:
@@ -69,6 +72,10 @@ class Subject:
     def leaves(self, reading: Reading | None) -> tuple[list[Row], list[Row]]:
         """Return the rows of the leaves, and those of the reference regions."""
         rows, references = leaf_rows(self.frame, self.excluded, self.placement), []
+        if self.entry.run and self.entry.run.settings.get("method") == AS_GIVEN:
+            for row in rows:
+                if not row["corrected"]:  # A label image does not say what is hidden.
+                    row.pop("hidden_fraction", None)
         if reading is None:
             return rows, []
         image, measuring = reading.image, self.series.measuring

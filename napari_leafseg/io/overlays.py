@@ -95,8 +95,10 @@ def _eight_bit(image: np.ndarray) -> np.ndarray:
         image = image[..., :3]
     if image.dtype == np.uint8:
         return image
-    values = image.astype(np.float32)
-    finite = values[np.isfinite(values)]
-    finite = finite[:: len(finite) // 10_000 + 1]
-    low, high = np.percentile(finite, [0.1, 99.9]) if finite.size else (0, 1)
-    return (np.nan_to_num((values - low) / (high - low or 1)).clip(0, 1) * 255).astype(np.uint8)
+    step = max(image.shape) // 200 + 1
+    sample = image[::step, ::step].astype(np.float32)
+    sample = sample[np.isfinite(sample)]
+    low, high = np.percentile(sample, [0.1, 99.9]) if sample.size else (0, 1)
+    values = np.subtract(image, low, dtype=np.float32)  # the only copy, as a tray is large
+    values *= 255 / (high - low or 1)
+    return np.fmin(np.fmax(values, 0, out=values), 255, out=values).astype(np.uint8)

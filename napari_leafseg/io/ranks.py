@@ -2,16 +2,17 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from napari_leafseg.geometry import project as mapped
-from napari_leafseg.io.entries import State
+from napari_leafseg.io.entries import Entry, State
 from napari_leafseg.io.project import Project
 from napari_leafseg.leaves import Excluded
+from napari_leafseg.traits.courses import Course
 from napari_leafseg.traits.rank_edits import with_saved
-from napari_leafseg.traits.ranks import Course, Rank, rank_leaves
+from napari_leafseg.traits.ranks import Rank, rank_leaves
 from napari_leafseg.traits.shapes import bearing, blade_base
 
 
@@ -28,7 +29,7 @@ def series_ranks(project: Project, series_id: int) -> dict[int, Rank]:
 def plant_ranks(
     courses: Mapping[int, Course], start: int, saved: Mapping[int, Rank]
 ) -> dict[int, Rank]:
-    return with_saved(rank_leaves(list(courses.values()), start), saved)
+    return with_saved(rank_leaves(courses.values(), start), saved)
 
 
 def saved_ranks(project: Project, series_id: int) -> dict[int, Rank]:
@@ -47,19 +48,34 @@ def save_ranks(project: Project, series_id: int, ranks: Mapping[int, Rank]) -> N
 def read_courses(project: Project, series_id: int) -> tuple[dict[int, dict[int, Course]], int]:
     """Return the leaves' courses by plant and id, and the series' first clear frame."""
     exclusions, tables, clear = project.exclusions(series_id), [], []
-    for entry in project.series_entries(series_id):
+    entries = project.series_entries(series_id)
+    registered = np.array([entry.transform is not None for entry in entries], bool)
+    for entry in entries:
         if entry.state is State.SEGMENTED and not Excluded.at(entry.position, exclusions).frame:
             tables.append(_sightings(project, entry.id, entry.position, entry.matrix))
             if entry.transform is not None and not entry.note:
                 clear.append(entry.position)
     table = np.concatenate([np.empty((0, 7)), *tables])
     table = table[np.argsort(table[:, 0], kind="stable")]
+    times = _times(entries)
     plants: dict[int, dict[int, Course]] = defaultdict(dict)
     for part in np.split(table, np.flatnonzero(np.diff(table[:, 0])) + 1) if len(table) else ():
-        ids, owners, fixed, frames, bearings, reaches, stalks = part.T
+        placed = registered[
+            part[:, 3].astype(int)
+        ]  # Elsewhere, sizes and angles are not comparable.
+        ids, owners, fixed, frames, bearings, reaches, stalks = part[placed | ~placed.any()].T
         leaf, plant = int(ids[0]), int(owners[-1])
-        plants[plant][leaf] = Course(leaf, frames, bearings, reaches, stalks, bool(fixed.any()))
+        when = frames, times[frames.astype(int)]
+        plants[plant][leaf] = Course(leaf, *when, bearings, reaches, stalks, bool(fixed.any()))
     return dict(plants), min(clear, default=np.iinfo(int).max)
+
+
+def _times(entries: Sequence[Entry]) -> np.ndarray:
+    """Return seconds if each frame is known to be later than the one before, or else positions."""
+    clock = np.array([entry.time or "NaT" for entry in entries], "datetime64[ms]")
+    seconds = (clock - clock[:1]) / np.timedelta64(1, "s")
+    is_known = np.isfinite(seconds).all() and (np.diff(seconds) > 0).all()
+    return seconds if is_known else np.arange(len(entries), dtype=float)
 
 
 def _sightings(

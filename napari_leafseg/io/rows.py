@@ -84,17 +84,10 @@ class SeriesRows:
         """Complete a frame's measures. Give the frames in order, as rates need the one before."""
         experiment, placement = self._experiment, self.subjects.placements.of(entry)
         day = experiment.day_of(entry.time)
-        leaves, plants = (
-            [*measures.leaves, *self._lost_leaves(entry, measures, placement)],
-            measures.plants,
-        )
+        leaves = [*measures.leaves, *self._lost_leaves(entry, measures, placement)]
         leaves.sort(key=lambda row: (row["plant"], row["leaf"]))
-        if (
-            self.series.is_sequence
-            and not measures.leaves
-            and (entry.note or entry.transform is None)
-        ):
-            plants = self._unseen_plants(entry, measures, placement)
+        is_blank = not measures.leaves and (entry.note or entry.transform is None)
+        plants = self._unseen_plants(entry, measures, placement) if is_blank else measures.plants
         for row in leaves:
             row |= self._rank_and_age(row, day)
         own = by_plant(leaves)
@@ -128,20 +121,27 @@ class SeriesRows:
         lost: Row = measures.marks | {"status": Status.LOST.value}
         if _is_thermal(measures):
             lost |= compared({}, measures.references, entry, self.series)
-        for leaf, (position, plant) in self._births.items():
-            if position < entry.position and leaf not in present:
+        for leaf, plant in self._earlier_leaves(entry).items():
+            if leaf not in present:
                 reason, pot = excluded.leaf(leaf, plant) or None, placement.pots.get(plant)
                 yield lost | {"plant": plant, "pot": pot, "leaf": leaf, "excluded": reason}
 
     def _unseen_plants(self, entry: Entry, measures: Measures, placement: Placement) -> list[Row]:
         """A frame that shows nothing is no empty pot: its plants were not measured."""
-        plants = {plant for position, plant in self._births.values() if position < entry.position}
-        excluded = self.subjects.excluded(entry)
+        plants, excluded = {*self._earlier_leaves(entry).values()}, self.subjects.excluded(entry)
         return [
             measures.marks
             | {"plant": x, "pot": placement.pots.get(x), "excluded": excluded.plant(x) or None}
             for x in sorted(plants)
         ] or [dict(measures.marks)]
+
+    def _earlier_leaves(self, entry: Entry) -> dict[int, int]:
+        """Return their plants by leaf id. What a stray photo showed is not missed in the others."""
+        return {
+            leaf: plant
+            for leaf, (position, plant) in self._births.items()
+            if position < entry.position and self._entries[position].transform is not None
+        }
 
     def _rank_and_age(self, leaf: Row, day: float | None) -> Row:
         rank = self._ranks.get(int(leaf["leaf"] or 0))
@@ -176,11 +176,12 @@ class SeriesRows:
                 return None
             return gain * pixels if placement.to_mm is None else number(row, f"{name}_mm2")
 
-        plant |= self._plant_changes.growth(int(plant["plant"] or 0), day, area(plant, "area"))
+        # To exclude a leaf is no loss of area, so only totals that lack the same ones are compared.
+        total = plant["plant"], *(row["leaf"] for row in leaves if row["excluded"])
+        plant |= self._plant_changes.growth(total, day, area(plant, "area"))
         for row in leaves:
-            key = int(row["leaf"] or 0)
-            row |= self._leaf_changes.growth(key, day, area(row, "whole_area"))
-            row |= self._leaf_changes.movement(key, day, number(row, "angle_deg"))
+            row |= self._leaf_changes.growth(row["leaf"], day, area(row, "whole_area"))
+            row |= self._leaf_changes.movement(row["leaf"], day, number(row, "angle_deg"))
 
 
 def project_rows(

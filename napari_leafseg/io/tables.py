@@ -10,7 +10,7 @@ from typing import IO
 from napari_leafseg.io.files import replacing
 from napari_leafseg.traits.columns import Row
 
-_FORMULA = re.compile(r"[=+\-@\s]")
+_FORMULA = re.compile(r"'*[=+\-@\s]")  # Text that looks guarded is guarded too, so none is lost.
 _NEGATIVE = re.compile(r"-\d*\.?\d+")
 
 

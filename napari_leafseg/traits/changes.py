@@ -1,7 +1,7 @@
 """How leaves and plants change from one frame to the next."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from statistics import fmean, stdev
 
 from napari_leafseg.traits.columns import Row, number
@@ -13,17 +13,17 @@ class Changes:
     """Compares each leaf or plant with the last frame that measured it. Give frames in order."""
 
     def __init__(self) -> None:
-        self._areas: dict[int, tuple[float, float]] = {}
-        self._angles: dict[int, tuple[float | None, float]] = {}
+        self._areas: dict[Hashable, tuple[float, float]] = {}
+        self._angles: dict[Hashable, tuple[float | None, float]] = {}
 
-    def growth(self, key: int, day: float | None, area: float | None) -> Row:
+    def growth(self, key: Hashable, day: float | None, area: float | None) -> Row:
         """`area` must be in the same unit in every frame."""
         if day is None or not area:
             return {}
         (then, before), self._areas[key] = self._areas.get(key, (day, area)), (day, area)
         return {"rgr_per_day": math.log(area / before) / (day - then)} if day > then else {}
 
-    def movement(self, key: int, day: float | None, angle: float | None) -> Row:
+    def movement(self, key: Hashable, day: float | None, angle: float | None) -> Row:
         if angle is None:
             return {}
         last, self._angles[key] = self._angles.get(key), (day, angle)

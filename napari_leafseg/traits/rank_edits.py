@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.traits.ranks import Course, Rank
+from napari_leafseg.traits.courses import Course
+from napari_leafseg.traits.ranks import Rank
 
 MAX_RANK = 999
 

@@ -24,7 +24,7 @@ class Kind(StrEnum):
     OTHER = "other"
 
     @classmethod
-    def of(cls, name: str) -> "Kind":
+    def of(cls, name: str) -> Kind:
         """Return the kind that a name such as `wet`, `Dry2` or `wet_left` suggests."""
         found = re.match(r"(wet|dry)(?![a-z])", name.lower())
         return cls(found[1]) if found else cls.OTHER

@@ -52,7 +52,7 @@ class Measuring:
                     "Give one of them another name."
                 )
 
-    def or_comparisons_of(self, earlier: "Measuring") -> "Measuring":
+    def or_comparisons_of(self, earlier: Measuring) -> Measuring:
         """Return these settings, with the references and logger of `earlier` if they lack any."""
         references, logger = self.references or earlier.references, self.logger or earlier.logger
         return replace(self, references=references, logger=logger)

@@ -48,7 +48,7 @@ def test_the_output_folder(project, frame, tmp_path):
     out = tmp_path / "out"
     add(project, frame, "día 1/a,b.png")
     assert export_project(project, out) == []
-    assert files(out) == {
+    assert {name for name in files(out) if not name.startswith(".measured/")} == {
         *("labels/día 1/a,b.tif", "overlays/día 1/a,b.jpg"),
         *("leaves.csv", "plants.csv", "run.json", "project.leafseg"),
     }

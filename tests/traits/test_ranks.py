@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from napari_leafseg.traits.courses import Course
+from napari_leafseg.traits.phyllotaxis import MOST_LEAVES
+from napari_leafseg.traits.ranks import rank_leaves
+
+# Leaf 1 and leaf 2 are the cotyledons, so a true leaf's rank is its id less 2.
+BIRTHS = np.array([-14, -14, -6, -6, -1.5, 1.5, 4.5, 7.5, 10.5])
+BEARINGS = np.cumsum([0, 180, -90, 170, 130, 137, 138, 137, 138])
+LENGTHS = 35, 35, 55, 55, 70, 85, 95, 100, 100
+TRUE = {leaf: max(leaf - 2, 0) for leaf in range(1, 10)}
+
+
+def course(leaf, days, bearing, reaches):
+    days = np.array(days)
+    reaches = np.broadcast_to(np.array(reaches, float), days.shape)
+    return Course(leaf, days, days * 1.0, np.full(len(days), bearing % 360), reaches, reaches / 250)
+
+
+def rosette(days=range(16), hand=1, turned=0):
+    """Return the courses of a plant by id."""
+    plant = {}
+    for leaf, born, bearing, length in zip(TRUE, BIRTHS, BEARINGS, LENGTHS, strict=True):
+        if len(seen := np.array([day for day in days if day >= born])):
+            reaches = length * expit(0.4 * (seen - born - 4))
+            plant[leaf] = course(leaf, seen, hand * bearing + turned, reaches)
+    return plant
+
+
+def part(whole, first=0, last=99, **changes):
+    kept = (first <= whole.frames) & (whole.frames <= last)
+    arrays = "frames", "times", "bearings", "reaches", "stalks"
+    return replace(whole, **{name: getattr(whole, name)[kept] for name in arrays}, **changes)
+
+
+def numbers(plant):
+    return {leaf: rank.number for leaf, rank in rank_leaves(plant.values()).items()}
+
+
+@settings(max_examples=20)
+@given(st.sampled_from([1, -1]), st.floats(0, 360), st.permutations(list(TRUE)))
+def test_ranks_depend_on_neither_hand_nor_direction_nor_ids(hand, turned, ids):
+    plant = rosette(hand=hand, turned=turned)
+    found = numbers({leaf: replace(plant[leaf], leaf=ids[leaf - 1]) for leaf in plant})
+    assert [found[leaf] for leaf in ids] == list(TRUE.values())
+
+
+def test_only_leaves_that_were_seen_to_emerge_are_not_estimated():
+    ranks = rank_leaves(rosette().values())
+    assert [(x.estimated, x.emerged) for _, x in sorted(ranks.items())] == [
+        *[(True, None)] * 5,
+        *((False, day) for day in (2, 5, 8, 11)),
+    ]
+
+
+@pytest.mark.parametrize("day", [0, 6, 12])
+def test_a_still_is_ranked_by_size_and_phyllotaxis(day):
+    ranks = rank_leaves(rosette([day]).values())
+    assert {leaf: rank.number for leaf, rank in ranks.items()}.items() <= TRUE.items()
+    assert all(rank.estimated and rank.emerged is None for rank in ranks.values())
+
+
+def test_a_hidden_cotyledon_shifts_no_rank():
+    plant = rosette(range(6, 16))
+    del plant[2]
+    assert numbers(plant).items() <= TRUE.items()
+
+
+def test_a_leaf_that_was_never_found_leaves_a_gap_and_doubt():
+    plant = rosette()
+    del plant[8]
+    assert numbers(plant).items() <= TRUE.items()
+    assert rank_leaves(plant.values())[9].estimated
+
+
+def test_an_old_leaf_that_is_found_late_has_not_just_emerged():
+    plant = rosette()
+    plant[4] = part(plant[4], first=6)
+    assert numbers(plant) == TRUE
+    assert rank_leaves(plant.values())[4].emerged is None
+
+
+def test_a_leaf_that_was_lost_and_got_a_new_id_keeps_its_rank():
+    plant = rosette()
+    plant[6], plant[20] = part(plant[6], last=7), part(plant[6], first=10, leaf=20)
+    assert numbers(plant) == TRUE | {20: 4}
+
+
+def test_a_speck_that_comes_and_goes_takes_no_rank():
+    assert numbers(rosette() | {20: course(20, [3, 4], 33, 9)}) == TRUE | {20: None}
+
+
+def test_cotyledons_emerge_when_the_pot_was_seen_empty_before():
+    seedling = [course(leaf, [3, 4, 5], 180 * leaf, [8, 12, 16]) for leaf in (1, 2)]
+    assert [(x.number, x.emerged) for x in rank_leaves(seedling, 0).values()] == [(0, 3)] * 2
+    assert [x.emerged for x in rank_leaves(seedling, 3).values()] == [None] * 2
+
+
+def test_a_thicket_has_no_ranks():
+    thicket = {leaf: course(leaf, [0], 7 * leaf, 50) for leaf in range(MOST_LEAVES + 1)}
+    assert set(numbers(thicket).values()) == {None}
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_leaves_get_ranks_that_no_two_share_in_a_frame(seed):
+    rng, plant = np.random.default_rng(seed), {}
+    for leaf in range(rng.integers(1, 14)):
+        days = np.unique(rng.integers(0, rng.integers(1, 12), rng.integers(1, 9)))
+        reaches = rng.choice([1, 5, 20, 21, 90], len(days))
+        plant[leaf] = course(leaf, days, rng.uniform(0, 360), reaches)
+    found = numbers(plant)
+    assert found.keys() == plant.keys()
+    for day in range(12):
+        seen = [found[leaf] for leaf, each in plant.items() if day in each.frames]
+        true = [number for number in seen if number]
+        assert len(true) == len(set(true))
+        assert seen.count(0) <= 2
