@@ -27,6 +27,7 @@ def embedding_grid(rows: int, columns: int) -> np.ndarray:
     return grid
 
 
+@np.errstate(over="ignore", invalid="ignore")  # Floats may span anything.
 def as_rgb8(image: np.ndarray) -> np.ndarray:
     """Return any grey or colour image as (H, W, 3) uint8 that spans its range.
 

@@ -80,9 +80,11 @@ def check_size(path: Path, array: np.ndarray, other_path: Path, other: np.ndarra
     """Refuse two images that belong together and differ in size."""
     (height, width), (other_height, other_width) = array.shape[:2], other.shape[:2]
     if (height, width) != (other_height, other_width):
+        hint = " Photos are turned upright as their EXIF says, so turn it the same way."
         raise LeafsegError(
             f"{path} is {width} x {height} pixels, "
             f"but {other_path} is {other_width} x {other_height}."
+            + (hint if (width, height) == (other_height, other_width) else "")
         )
 
 

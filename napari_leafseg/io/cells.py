@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MAX_TEXT_BYTES = 100_000_000
 MAX_CELLS = 20_000_000
 
-Line = tuple[int, list[str]]
+type Line = tuple[int, list[str]]
 """A line's number, from 1, and its cells."""
 
 _NO_DATA = frozenset({"", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--", "---"})
@@ -90,7 +90,7 @@ def _separator(lines: list[str]) -> str:
     return next((mark for mark in _SEPARATORS if mark in unquoted), " ")
 
 
-def _workbook_lines(path: Path) -> Generator[Line, None, None]:
+def _workbook_lines(path: Path) -> Generator[Line]:
     from openpyxl import load_workbook
 
     with path.open("rb") as file:
@@ -109,7 +109,7 @@ def _workbook_lines(path: Path) -> Generator[Line, None, None]:
             yield number, [_as_text(value) for value in row]
 
 
-def _holds_table(sheet: "ReadOnlyWorksheet") -> bool:
+def _holds_table(sheet: ReadOnlyWorksheet) -> bool:
     rows = islice(sheet.iter_rows(values_only=True), _GLANCE_ROWS)
     numbered = sum(sum(bool(re.search(r"\d", str(cell))) for cell in row) > 1 for row in rows)
     return sheet.sheet_state == "visible" and numbered > 1

@@ -14,7 +14,7 @@ from PIL import Image
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.channels import as_rgb8
 from napari_leafseg.io.flir import JPEG_SUFFIXES, Conditions, thermogram_of
-from napari_leafseg.io.matrices import SMALLEST_SENSOR, TEXT_SUFFIXES, is_table, read_matrix
+from napari_leafseg.io.matrices import SMALLEST_SENSOR, TEXT_SUFFIXES, is_table, read_matrix, rim_of
 from napari_leafseg.io.rasters import (
     FORMATS,
     Raster,
@@ -23,6 +23,7 @@ from napari_leafseg.io.rasters import (
     plain_errors,
     read_picture,
     upright,
+    upright_shape,
 )
 from napari_leafseg.io.stacks import Stack, open_stack
 from napari_leafseg.io.tiffs import is_tiff, read_tiff
@@ -41,6 +42,9 @@ _SYSTEM_NAME = re.compile(
     r"|System Volume Information",
     re.IGNORECASE | re.DOTALL,
 )
+_BACKGROUND_RIM = 0.9
+_FULLEST_MASK = 0.98
+_BLURRED_SHARE = 0.1  # of a lossy mask's pixels are neither black nor white
 _CVPPP_COMPANION = re.compile(r"(.*)_(label|fg|centers)")
 
 
@@ -76,7 +80,7 @@ def read_shape(path: Path) -> tuple[int, int]:
         with open_picture(path) as picture:
             thermogram = thermogram_of(picture)
             width, height = thermogram.size if thermogram else picture.size
-            return (width, height) if orientation_of(picture) > 4 else (height, width)
+            return upright_shape(height, width, orientation_of(picture))
 
 
 def read_thumbnail(path: Path, side: int = 128) -> np.ndarray:
@@ -124,12 +128,25 @@ def as_labels(values: np.ndarray, path: Path) -> np.ndarray:
 
 
 def read_mask(path: Path) -> np.ndarray:
-    """Return the (H, W) boolean plant mask of a file whose background is 0 or black."""
+    """Return the (H, W) boolean plant mask of a file.
+
+    The background is the value that lines the image's edge, or else 0 or black. So ImageJ's black
+    on white and ilastik's 1 and 2 give the same mask as white on black.
+    """
     raster = _read(path)
     if raster.lossy:
         brightness = np.atleast_3d(raster.values).max(2)
-        return upright(brightness > brightness.max() / 2, raster.orientation)
-    return upright(_label_values(raster) > 0, raster.orientation)
+        values, top = brightness > brightness.max() / 2, brightness.max()
+        if np.mean((brightness > 0.25 * top) & (brightness < 0.75 * top)) > _BLURRED_SHARE:
+            raise LeafsegError(f"{path} is not a mask: it looks like a photo.")
+    else:
+        values = _label_values(raster)
+    kinds, counts = np.unique(rim_of(values), return_counts=True)
+    lined = counts.max() > _BACKGROUND_RIM * counts.sum()
+    mask = values != (kinds[counts.argmax()] if lined else 0)
+    if mask.mean() > _FULLEST_MASK:
+        raise LeafsegError(f"{path} is not a mask: it has no background. Make that black.")
+    return upright(mask, raster.orientation)
 
 
 def find_images(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> list[ImageFile]:
@@ -290,7 +307,7 @@ def _label_values(raster: Raster) -> np.ndarray:
         values = np.nan_to_num(values, nan=0, posinf=-1)  # NaN is ImageJ's background
     if raster.palette is not None and raster.palette[0].any():
         black = raster.palette.max(1)[values] == 0
-        if black.any():  # an editor reordered the palette, so index 0 is not the background
+        if black.sum() > (values == 0).sum():  # an editor reordered the palette
             values = np.where(black, 0, np.where(values == 0, int(values.max()) + 1, values))
     if values.ndim == 3:
         if (values == values[..., :1]).all():

@@ -91,6 +91,11 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
     return values, unit_in(header)
 
 
+def rim_of(values: np.ndarray) -> np.ndarray:
+    """Return the outermost values of an (H, W) array."""
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+
+
 def _starts_frame(cells: list[str], below: list[str]) -> bool:
     """A frame's label stands in a first column that is otherwise empty."""
     if not (cells and below and _FRAME_LABEL.fullmatch(cells[0].strip())):
@@ -110,9 +115,7 @@ def _without_padding(values: np.ndarray, blank: np.ndarray) -> np.ndarray:
     """Drop empty rows and outer columns, unless they are the masked background of a plant."""
     first, last = np.flatnonzero(~blank.all(0))[[0, -1]]
     used = ~blank.all(1), slice(first, last + 1)
-    box = blank[used]
-    rim = np.concatenate([box[0], box[-1], box[:, 0], box[:, -1]])
-    return values[used] if rim.mean() < _MASKED_RIM else values
+    return values[used] if rim_of(blank[used]).mean() < _MASKED_RIM else values
 
 
 def _without_indices(values: np.ndarray) -> np.ndarray:

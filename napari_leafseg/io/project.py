@@ -458,4 +458,9 @@ def _slots(values: Collection[object]) -> str:
 
 def stored_path(path: Path, folder: Path) -> str:
     same_drive = path.drive.casefold() == folder.drive.casefold()
-    return (Path(os.path.relpath(path, folder)) if same_drive else path).as_posix()
+    stored = (Path(os.path.relpath(path, folder)) if same_drive else path).as_posix()
+    try:
+        stored.encode()
+    except UnicodeEncodeError:  # as when Linux unpacks a zip from Windows
+        raise LeafsegError(f"{path} has a name that is not Unicode. Rename it.") from None
+    return stored

@@ -17,6 +17,7 @@ FORMATS = "PNG, JPEG, HEIC, WebP, BMP or TIFF"
 MAX_PIXELS = 250_000_000
 
 _LOSSY = "JPEG", "MPO", "HEIF", "WEBP"
+_TRANSPOSED = 5, 6, 7, 8  # EXIF orientations
 _STRIP_PIXELS = 1_000_000
 _LARGEST_EXIF = 1_000_000
 
@@ -41,7 +42,7 @@ class Raster:
     """Whether 0 is white."""
 
     @classmethod
-    def from_channels(cls, values: np.ndarray) -> "Raster":
+    def from_channels(cls, values: np.ndarray) -> Raster:
         if values.ndim == 2:
             return cls(values)
         channels = values.shape[2]
@@ -94,7 +95,7 @@ def open_picture(path: Path) -> ImageFile.ImageFile:
         start = file.read(12)
     picture: ImageFile.ImageFile
     if start[4:8] == b"ftyp":
-        from pi_heif import HeifImageFile
+        from pillow_heif import HeifImageFile
 
         picture = HeifImageFile(path)
     else:
@@ -140,8 +141,12 @@ def orientation_of(picture: Image.Image) -> int:
     return 1
 
 
+def upright_shape(height: int, width: int, orientation: int) -> tuple[int, int]:
+    return (width, height) if orientation in _TRANSPOSED else (height, width)
+
+
 def upright(image: np.ndarray, orientation: int) -> np.ndarray:
-    if orientation in (5, 6, 7, 8):
+    if orientation in _TRANSPOSED:
         image = image.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
         image = image[:, ::-1]
@@ -164,8 +169,10 @@ def _late_exif(png: Path) -> bytes:
 
 def _pixels(picture: Image.Image) -> np.ndarray:
     """Copy in strips, since NumPy's conversion holds two more copies of what it is given."""
-    picture.load()
     width, height = picture.size
+    picture.load()
+    if picture.size != (width, height):
+        raise ValueError("its size is not the one that it states")
     step = max(1, _STRIP_PIXELS // width)
     row = np.asarray(picture.crop((0, 0, width, 1)))
     pixels = np.empty((height, *row.shape[1:]), row.dtype)

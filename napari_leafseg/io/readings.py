@@ -38,7 +38,7 @@ class Reader:
         self._stack = stack
         self._turn = Lock()
 
-    def __reduce__(self) -> tuple[type["Reader"], tuple[()]]:
+    def __reduce__(self) -> tuple[type[Reader], tuple[()]]:
         return Reader, ()  # Another process opens the stack for itself.
 
     def close(self) -> None:

@@ -10,12 +10,13 @@ import numpy as np
 import tifffile
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.rasters import cut_off, plain_errors
+from napari_leafseg.io.rasters import cut_off, plain_errors, upright_shape
 from napari_leafseg.io.tiffs import (
     breaks_off,
     check_whole,
     is_tiff,
     main_parts,
+    page_orientation,
     planes_are_frames,
     raster_of,
     tiff_unit,
@@ -97,8 +98,7 @@ class Stack:
         self._whole = self._length
         if not stated_all and breaks_off(self._tiff):
             self._length += 1  # It stands for all the frames that are missing.
-        height, width = page.imagelength, page.imagewidth
-        self.shape = (width, height) if page.tags.valueof("Orientation", 1) > 4 else (height, width)
+        self.shape = upright_shape(page.imagelength, page.imagewidth, page_orientation(page))
         self.unit = tiff_unit(series)
 
     def _stated_length(self) -> int:

@@ -124,8 +124,11 @@ def raster_of(values: np.ndarray, page: tifffile.TiffPage) -> Raster:
             raster = replace(raster, inverted=True)
     elif values.ndim == 2 and values.dtype.kind == "f" and "GDAL_NODATA" in page.tags:
         raster = replace(raster, alpha=values != values.dtype.type(page.nodata))
-    orientation = int(page.tags.valueof("Orientation", 1))
-    return replace(raster, orientation=orientation, lossy=page.compression in _JPEG)
+    return replace(raster, orientation=page_orientation(page), lossy=page.compression in _JPEG)
+
+
+def page_orientation(page: tifffile.TiffPage) -> int:
+    return int(page.tags.valueof("Orientation", 1))
 
 
 def tiff_unit(series: tifffile.TiffPageSeries) -> Unit | None:

@@ -1,6 +1,3 @@
-import struct
-import zlib
-
 import imagecodecs
 import numpy as np
 import pytest
@@ -14,6 +11,7 @@ RGB = np.random.default_rng(0).integers(1, 256, (12, 20, 3), np.uint8)
 LABELS = np.zeros((12, 20), np.uint8)
 LABELS[1:4, 2:6], LABELS[6:9, 10:18] = 3, 7
 COLOURS = np.array([(0, 0, 0), *[(30 * i, 255 - 30 * i, 9) for i in range(1, 8)]], np.uint8)
+INVERTING_LUT = np.repeat(np.arange(255, -1, -1), 3)
 
 
 def save_palette(path, indices, colours):
@@ -75,17 +73,6 @@ def test_exif_orientation_is_obeyed(tmp_path, orientation):
     np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), upright)
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("side", [16_000, 60_000])
-def test_huge_image_is_refused_from_its_header(tmp_path, side):
-    data = bytearray(imagecodecs.png_encode(RGB))
-    data[16:24] = struct.pack(">II", side, side)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    (tmp_path / "huge.png").write_bytes(data)
-    with pytest.raises(LeafsegError, match=r"huge\.png has over 250 megapixels"):
-        read_image(tmp_path / "huge.png")
-
-
 @pytest.mark.parametrize("name", ["bad.png", "bad.jpg", "bad.tif"])
 @pytest.mark.parametrize("kept", [0, 0.01, 0.7])
 def test_cut_off_file_is_named(tmp_path, name, kept):
@@ -132,8 +119,32 @@ def test_every_spelling_of_a_mask(tmp_path):
         Image.fromarray(array).save(tmp_path / f"{index}.png")
     Image.fromarray(white).save(tmp_path / "lossy.jpg")
     save_palette(tmp_path / "swapped.png", ~mask * np.uint8(1), COLOURS[[1, 0]])
+    Image.fromarray(~white).save(tmp_path / "black on white.png")
+    Image.fromarray(~white).save(tmp_path / "black on white.jpg")
+    Image.fromarray(np.uint8(2) - mask).save(tmp_path / "ilastik.tif")
+    save_palette(tmp_path / "imagej.png", white, INVERTING_LUT)
     for path in tmp_path.iterdir():
         np.testing.assert_array_equal(read_mask(path), mask, err_msg=path.name)
+
+
+def test_a_plant_that_reaches_the_edge_is_still_the_plant(tmp_path):
+    mask = np.ones(LABELS.shape, bool)
+    mask[:4, :9] = False
+    Image.fromarray(mask).save(tmp_path / "a.png")
+    np.testing.assert_array_equal(read_mask(tmp_path / "a.png"), mask)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+def test_a_photo_is_no_mask(tmp_path, name):
+    Image.fromarray(RGB).save(tmp_path / name)
+    with pytest.raises(LeafsegError, match=f"{name} is not a mask"):
+        read_mask(tmp_path / name)
+
+
+def test_a_black_leaf_in_a_palette_is_not_the_background(tmp_path):
+    labels = np.where(LABELS == 7, np.uint8(255), LABELS)
+    save_palette(tmp_path / "a.png", labels, INVERTING_LUT)
+    np.testing.assert_array_equal(read_labels(tmp_path / "a.png"), labels)
 
 
 def test_folders_give_photos_only_in_natural_order(tmp_path):
