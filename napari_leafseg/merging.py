@@ -18,7 +18,7 @@ SLIVER_THICKNESS = 0.4
 RESHAPED_BELOW = 0.8
 """A leaf left with less than this fraction of its pixels is a different shape."""
 
-Refit = Callable[[Region, tuple[float, float]], tuple[np.ndarray, np.ndarray]]
+type Refit = Callable[[Region, tuple[float, float]], tuple[np.ndarray, np.ndarray]]
 """From visible pixels and the plant's centre to an outline and its landmarks."""
 
 

@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 from time import monotonic
 
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
 """Called with the fraction done, from 0 to 1. It may raise `Cancelled` to stop the work."""
 
 
@@ -19,6 +20,13 @@ def silent(fraction: float) -> None:
 def stage(progress: Progress, start: float, end: float) -> Progress:
     """Return the reporter for a part of the work that spans `start` to `end` of the whole."""
     return lambda fraction: progress(start + fraction * (end - start))
+
+
+def stages(progress: Progress, *durations: float) -> list[Progress]:
+    """Return a reporter for each of the parts that make up the work, one after another."""
+    total = sum(durations) or 1
+    ends = accumulate(durations, initial=0.0)
+    return [stage(progress, start / total, end / total) for start, end in pairwise(ends)]
 
 
 class Rising:

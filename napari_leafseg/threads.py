@@ -3,9 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 def thread_limit() -> int | None:
@@ -15,11 +13,10 @@ def thread_limit() -> int | None:
 
 def core_count() -> int:
     """Return the number of cores that this process may use, as `nproc` counts them."""
-    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    cores = len(allowed) or os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     return min(cores, thread_limit() or cores)
 
 
-def in_threads(function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
+def in_threads[Result](function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
     with ThreadPoolExecutor(core_count()) as pool:
         return list(pool.map(function, *arguments))

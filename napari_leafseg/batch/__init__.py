@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from napari_leafseg.batch.lapses import TimeLapses
 from napari_leafseg.batch.running import run_batch
-from napari_leafseg.batch.stills import Stills
+from napari_leafseg.batch.work import Stills, TimeLapses
 from napari_leafseg.io.choices import Choices
 from napari_leafseg.io.plans import Plan
 from napari_leafseg.io.report import Report

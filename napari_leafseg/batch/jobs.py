@@ -45,7 +45,7 @@ def on_failure(fail: Callable[[Exception], None]) -> Iterator[None]:
     """Whatever is wrong with one image or series, the others are done."""
     try:
         yield
-    except (Cancelled, ProjectError):
+    except Cancelled, ProjectError:
         raise
     except Exception as error:
         fail(error)

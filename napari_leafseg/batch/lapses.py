@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from napari_leafseg.batch.jobs import Batch, Job, Piece, on_failure
 from napari_leafseg.batch.resuming import rest_of
+from napari_leafseg.batch.work import TimeLapses
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import area_gain
 from napari_leafseg.io.annotations import check_size
@@ -23,7 +23,6 @@ from napari_leafseg.io.layouts import read_layout
 from napari_leafseg.io.plans import Plan, PlannedSeries
 from napari_leafseg.io.project import Project, stored_path
 from napari_leafseg.io.sequences import FrameSequence
-from napari_leafseg.io.sheets import Sheet
 from napari_leafseg.io.units import Thermal, Unit
 from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.model import Model
@@ -32,21 +31,6 @@ from napari_leafseg.series import Beginning, Followed, SeriesRun, frame_range, s
 from napari_leafseg.tracking.starts import frame_from_labels
 
 _SAME_AREA = 1.1
-
-
-@dataclass(frozen=True, eq=False)
-class TimeLapses:
-    frames: Plan | FrameSequence
-    """The series of an experiment, or one series."""
-    method: TrackMethod = TrackMethod.FULL
-    init: Path | None = None
-    """A label image of frame `first`, whose ids are kept. Only for one series."""
-    first: int = 0
-    last: int | None = None
-
-    @property
-    def sheet(self) -> Sheet | None:
-        return self.frames.sheet if isinstance(self.frames, Plan) else None
 
 
 class LapsesJob(Job):

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from napari_leafseg.batch.jobs import Batch, Job, Piece
-from napari_leafseg.batch.lapses import LapsesJob, TimeLapses
-from napari_leafseg.batch.stills import Stills, StillsJob
+from napari_leafseg.batch.stills import StillsJob
+from napari_leafseg.batch.work import Stills, TimeLapses
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry, State
 from napari_leafseg.io.exports import export_project
@@ -24,15 +24,16 @@ from napari_leafseg.io.units import Thermal
 from napari_leafseg.leaves import Frame
 from napari_leafseg.merging import has_corrections
 from napari_leafseg.model import Model
-from napari_leafseg.progress import Progress, Rising, silent, stage
+from napari_leafseg.progress import Progress, Rising, silent, stage, stages
 from napari_leafseg.traits.scale import Scale
 from napari_leafseg.traits.temperatures import Measuring
 from napari_leafseg.workers.choice import Workers
 from napari_leafseg.workers.pools import Pool
 from napari_leafseg.workers.tasks import Ended
 
-_ENTERED, _FOUND, _PLACED = 0.01, 0.88, 0.9  # of the time; the rest is the export
-_EXPORTS_FOR_AN_IMAGE = 8  # take as long as finding its leaves
+_ENTERING = 0.01  # of the time
+# The time that each step takes for an image, where finding its leaves takes 1.
+_PLACING, _EXPORTING, _PUBLISHING = 0.02, 0.12, 0.15
 
 
 def run_batch(
@@ -70,11 +71,12 @@ def run_batch(
     with ExitStack() as stack:
         if project is None and path.exists():
             project = stack.enter_context(Project(path))
-            remove_unfinished(path.parent, (*OUTPUT_FOLDERS, MEASURED))
         job: Job
         if isinstance(work, Stills):
             job = StillsJob(work, thermal, out_dir)
         else:
+            from napari_leafseg.batch.lapses import LapsesJob  # Stills start sooner without it.
+
             job, sheet = LapsesJob(work, thermal, model, project), sheet or work.sheet
         project = project or stack.enter_context(Project(path, create=True))
         if sheet:
@@ -83,31 +85,38 @@ def run_batch(
         packed, name, report = model_to_bytes(model), model.provenance["name"], Report(path)
         key = project.store_model(packed, name)
         batch = Batch(project, model, key, measuring, saving, on_frame, report)
-        pieces = job.enter(batch, stage(progress, 0, _ENTERED))
-        finding, exporting = stack.enter_context(
+        pieces = job.enter(batch, stage(progress, 0, _ENTERING))
+        left = sum(piece.images for piece in pieces)
+        every = left + report.kept
+        writing = (_EXPORTING + _PUBLISHING * bool(publication)) * bool(out_dir)
+        finding, placing, exporting = stages(
+            stage(progress, _ENTERING, 1), left, every * _PLACING, every * writing
+        )
+        finders, exporters = stack.enter_context(
             (workers or Workers()).pools(
                 model,
                 partial(model_from_bytes, packed, name),
                 progress.again,
-                images=sum(piece.images for piece in pieces) + report.kept // _EXPORTS_FOR_AN_IMAGE,
+                images=left + int(report.kept * writing),
                 tasks=len(pieces),
             )
         )
-        _do(job, pieces, finding, stage(progress, _ENTERED, _FOUND))
+        _do(job, pieces, finders, finding)
         _retire_outdated(project, job)
-        placing = stage(progress, _FOUND, _PLACED)
         report.warn(set_layouts(project, job.series_ids, pots=pots, scale=scale, progress=placing))
         job.conclude()
         if out_dir:
             problems = export_project(
                 project,
                 out_dir,
-                stage(progress, _PLACED, 1),
+                exporting,
                 only_changes=True,
-                spread=exporting.map,
+                spread=exporters.map,
                 publication=publication,
             )
             report.warn([*problems, *earlier_run(out_dir)["warnings"]])
+            if path.parent.samefile(out_dir):  # Its lock keeps other batches from writing there.
+                remove_unfinished(out_dir, (*OUTPUT_FOLDERS, MEASURED))
         progress(1.0)
     return report
 

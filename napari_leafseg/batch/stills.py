@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_leafseg.batch.jobs import Batch, Job, Piece, on_failure
+from napari_leafseg.batch.work import Stills
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size
-from napari_leafseg.io.choices import Choices
 from napari_leafseg.io.entries import Entry, Run, State
 from napari_leafseg.io.files import file_hash
 from napari_leafseg.io.grouping import still_times
@@ -29,21 +29,6 @@ from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress
 from napari_leafseg.rosette.refit import fit_outline
 from napari_leafseg.rosette.segment import segment
-
-
-@dataclass(frozen=True, eq=False)
-class Stills:
-    paths: Sequence[Path] | Sequence[ImageFile]
-    """Files and folders, or images that were found in them."""
-    method: Method = Method.FULL
-    masks: Path | None = None
-    """A folder with a plant mask for every image."""
-    outlines: Path | None = None
-    """A folder with label images of rough leaves, for some of the images."""
-    centres: Sequence[tuple[float, float]] = ()
-    """(row, column), in every image."""
-    choices: Choices | None = None
-    """The answers to questions about their times."""
 
 
 class _Found(NamedTuple):

@@ -1,5 +1,7 @@
 """The `leafseg` command. Each command imports what it needs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -27,6 +29,7 @@ for _command in gui, demo, samples, segment, plan, track, measure, train, export
 
 def main() -> None:
     """Run the command line, and turn any error into a sentence."""
+    atexit.register(gc.freeze)  # Collecting numba's objects on the way out takes 0.3 s.
     try:
         app(prog_name="leafseg")
     except LeafsegError as error:

@@ -56,7 +56,7 @@ def batch_progress(description: str) -> Iterator[Progress]:
         raise typer.Exit(130) from None
 
 
-def conclude(report: "Report") -> None:
+def conclude(report: Report) -> None:
     say(
         *report.notes,
         *(f"Warning: {warning}" for warning in report.warnings),

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from napari_leafseg.cli.console import batch_progress, conclude, progress_bar
+from napari_leafseg.cli.console import batch_progress, conclude, progress_bar, say
 from napari_leafseg.cli.experiment import (
     GroupingOptions,
     SheetOptions,
@@ -99,7 +99,7 @@ def segment(
             pots=trays.pots,
             scale=trays.scale(),
             publication=Publication() if publish else None,
-            workers=Workers(workers, scheduler),
+            workers=Workers(workers, scheduler, say),
             progress=progress,
         )
     conclude(report)
@@ -163,7 +163,7 @@ def track(
     regions = references_from(reference or [], reference_labels)
     log = logger_from(logger, logger_column or [], logger_time_format)
     measuring = Measuring(edge, min_pixels, min_span, regions, log)
-    sheet, millimetres, pool = samples.read(), trays.scale(), Workers(workers, scheduler)
+    sheet, millimetres, pool = samples.read(), trays.scale(), Workers(workers, scheduler, say)
     others = [path for path in (init, reference_labels, logger, samples.sheet) if path]
     with batch_progress("Reading times") as progress:
         plan = grouping.plan(

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from napari_leafseg.traits.references import Logger, Reference
 
 
-def thermal_from(unit: str | None, scale: float | None, *conditions: float | None) -> "Thermal":
+def thermal_from(unit: str | None, scale: float | None, *conditions: float | None) -> Thermal:
     from napari_leafseg.io.flir import Conditions
     from napari_leafseg.io.units import Thermal, Unit
 
     return Thermal(Unit(unit) if unit else None, scale, Conditions(*conditions))
 
 
-def references_from(texts: list[str], labels: Path | None) -> tuple["Reference", ...]:
+def references_from(texts: list[str], labels: Path | None) -> tuple[Reference, ...]:
     import numpy as np
 
     from napari_leafseg.io.images import read_labels
@@ -45,7 +45,7 @@ def references_from(texts: list[str], labels: Path | None) -> tuple["Reference",
     return (*regions, *(references_in_labels(read_labels(labels), names) if labels else ()))
 
 
-def logger_from(path: Path | None, columns: list[str], time_format: str | None) -> "Logger | None":
+def logger_from(path: Path | None, columns: list[str], time_format: str | None) -> Logger | None:
     if (columns or time_format) and not path:
         raise typer.BadParameter("give the logger's file too.", param_hint="--logger")
     if not all("=" in text for text in columns):

@@ -11,7 +11,6 @@ from napari_leafseg.io.project import Project
 from napari_leafseg.io.settings import pack_measuring, pack_thermal
 from napari_leafseg.io.units import Thermal
 from napari_leafseg.leaves import Plant
-from napari_leafseg.tracking.tracker import LAG
 
 
 def still_inputs(
@@ -29,6 +28,8 @@ def tracked_inputs(
     model: str, method: str, series: Series, entries: Iterable[Entry], start: object = None
 ) -> list[str]:
     """Return a digest for each frame of a series. Its halves are its past and its hindsight."""
+    from napari_leafseg.tracking.tracker import LAG  # Stills start sooner without the tracker.
+
     references = pack_measuring(series.measuring, with_readings=False)["references"]
     last = _digest(_version(), model, method, pack_thermal(series.thermal), references, start)
     pasts = [last := _digest(last, entry.hash, entry.page) for entry in entries]

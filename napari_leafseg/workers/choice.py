@@ -24,6 +24,8 @@ class Workers:
     """Processes on this machine. By default one for each core, as far as the memory allows."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers are used instead."""
+    tell: Callable[[str], None] = lambda news: None
+    """Gets a sentence when the work has to wait, because the cluster has no workers."""
 
     def __post_init__(self) -> None:
         if self.count is not None and self.count < 1:
@@ -45,7 +47,7 @@ class Workers:
         if self.scheduler:
             from napari_leafseg.workers.cluster import ClusterPool
 
-            pool = ClusterPool(setup, tick, self.scheduler)
+            pool = ClusterPool(setup, tick, self.scheduler, self.tell)
         elif (count := min(self.count or _usual_count(images), images)) > 1:
             threads = max(core_count() // min(count, tasks or count), 1)
             pool = ProcessPool(setup, tick, count, threads)

@@ -22,8 +22,11 @@ _SPARE_TASKS = 8  # for workers that have yet to join
 class ClusterPool(SpreadPool):
     """A task's results arrive together, so Dask can simply repeat that of a worker that died."""
 
-    def __init__(self, setup: Setup, tick: Callable[[], None], address: str) -> None:
+    def __init__(
+        self, setup: Setup, tick: Callable[[], None], address: str, tell: Callable[[str], None]
+    ) -> None:
         super().__init__(tick)
+        self._tell = tell
         self._address, self._topic = address, f"leafseg-{uuid4().hex}"
         try:
             self._client = Client(address, set_as_default=False)
@@ -34,7 +37,8 @@ class ClusterPool(SpreadPool):
         self._client.subscribe_topic(self._topic, self._hear)
         self._futures: dict[int, Future] = {}
         self._version = version("napari-leafseg")
-        self._threads, self._counted = 0, float("-inf")
+        self._threads: int | None = None
+        self._counted = float("-inf")
 
     def close(self) -> None:
         self._client.close()
@@ -42,8 +46,10 @@ class ClusterPool(SpreadPool):
     def _room(self) -> int:
         if monotonic() > self._counted + _SECONDS_BETWEEN_NEWS:
             self._counted = monotonic()
-            self._threads = sum(self._asked(self._client.nthreads).values())
-        return 2 * self._threads + _SPARE_TASKS
+            before, self._threads = self._threads, sum(self._asked(self._client.nthreads).values())
+            if self._threads == 0 != before:
+                self._tell(f"Waiting for a worker to join {self._address}.")
+        return 2 * (self._threads or 0) + _SPARE_TASKS
 
     def _submit(self, index: int, task: Task) -> None:
         arguments = self._version, self._setup, pickle.dumps(task), self._topic, index

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from queue import Empty, SimpleQueue
@@ -10,7 +9,7 @@ from typing import Any
 
 from napari_leafseg.workers.tasks import Advanced, Ended, Task, call, perform
 
-Advance = Callable[[int, float], None]
+type Advance = Callable[[int, float], None]
 """Called with a task's index and the fraction of it that is done."""
 
 _TICK_SECONDS = 0.1
@@ -63,7 +62,11 @@ class SpreadPool(Pool, ABC):
                 self._submit(index, task)
             if not running:
                 return
-            index, event = self._next_event()
+            self._tick()
+            try:
+                index, event = self._events.get(timeout=_TICK_SECONDS)
+            except Empty:
+                continue
             for result in self._received(index, event) if index in running else ():
                 if isinstance(result, Advanced):
                     advance(index, result.fraction)
@@ -83,9 +86,3 @@ class SpreadPool(Pool, ABC):
             while due in early:
                 yield early.pop(due)
                 due += 1
-
-    def _next_event(self) -> tuple[int, Any]:
-        while True:
-            self._tick()
-            with suppress(Empty):
-                return self._events.get(timeout=_TICK_SECONDS)

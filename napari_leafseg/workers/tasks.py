@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from napari_leafseg.errors import LeafsegError, plain_error
 from napari_leafseg.progress import Cancelled, Progress
 
-Setup = Callable[[], Any]
+type Setup = Callable[[], Any]
 """Makes what all tasks share, such as the model. Each worker calls it once."""
 
-Task = Callable[[Any, Progress], Iterable[Any]]
+type Task = Callable[[Any, Progress], Iterable[Any]]
 """Takes what is shared, and yields results. It can be pickled, and always yields the same."""
 
 
