@@ -47,6 +47,7 @@ def plan(
     """Show which images form each series, and when they were taken. Nothing is written."""
     choices = timing.choices(*clock_from(start, interval))
     from napari_leafseg.io.images import PROJECT_NAME
+    from napari_leafseg.io.sheet_join import foreseen_problems
 
     with progress_bar("Looking") as progress:
         planned = grouping.plan(
@@ -61,7 +62,8 @@ def plan(
         for line in _lines(planned, every):
             typer.echo(line)
         on_series = (f"{x.name}: {warning}" for x in planned.series for warning in x.warnings)
-        say(*(f"Warning: {warning}" for warning in (*planned.warnings, *on_series)))
+        on_sheet = foreseen_problems(planned.sheet, planned.names) if planned.sheet else ()
+        say(*(f"Warning: {warning}" for warning in (*planned.warnings, *on_series, *on_sheet)))
     planned.require_answers()
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import By, Choices
 from napari_leafseg.io.name_labels import Label, by_folder, by_name, by_parts, spelled_alike
-from napari_leafseg.io.name_parts import HOLDERS, name_key, parts_of
+from napari_leafseg.io.name_parts import HOLDERS, daytime_in, name_key, parts_of
 from napari_leafseg.io.questions import Answer, Question, some_of
 from napari_leafseg.io.rounds import (
     Shot,
@@ -119,6 +119,8 @@ def _doubt(by: By, series: list[list[Shot]], labels: list[Label], choices: Choic
         return f"Images such as {mixed[0][0].name} were taken several at a time, with long pauses."
     if len(series) < 2:
         return ""
+    if len({daytime_in(str(label)) for label in labels} - {-1}) > 1:
+        return "Words such as am and pm in the names may tell the time of day, and not the series."
     shots = [shot for own in series for shot in own]
     stepped = all(shot.time or any(x.is_step for x in parts_of(shot.name)) for shot in shots)
     if by is By.FOLDER:

@@ -5,14 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from napari_leafseg.io.name_parts import HOLDERS, Part, joined, name_key, parts_of
+from napari_leafseg.io.name_parts import CAMERA_WORDS, HOLDERS, Part, joined, name_key, parts_of
 from napari_leafseg.io.rounds import Shot
 
 _CARD_FOLDER = re.compile(r"DCIM|[1-9]\d\d[A-Z_][A-Z0-9_]{4}")
-_CAMERA_WORDS = frozenset(
-    {"img", "image", "dsc", "dscf", "dscn", "pic", "photo", "ir", "flir", "mg", "gopr"}
-)
-_NO_WORD = _CAMERA_WORDS | {""}
+_NO_WORD = CAMERA_WORDS | {""}
 
 
 class Label(NamedTuple):
@@ -65,7 +62,7 @@ def by_name(shots: Sequence[Shot], undated: Sequence[str]) -> list[Label]:
         kind
         for kind, seen in numbers.items()
         if len(set(seen)) > 0.9 * len(seen)
-        and (kind[0] in _CAMERA_WORDS or len(seen) > len({group for group, _ in seen}))
+        and (kind[0] in CAMERA_WORDS or len(seen) > len({group for group, _ in seen}))
     }
     # Only among names with the same words can a number count: not in Col-0 and phyB-9.
     values = defaultdict(set)
@@ -81,7 +78,7 @@ def by_name(shots: Sequence[Shot], undated: Sequence[str]) -> list[Label]:
     for folder, stem, own in zip(folders, stems, kinds, strict=True):
         kept = {kind: part for kind, part in own.items() if kind not in running}
         vague = any(kind[0] in _NO_WORD and len(values[tuple(own), kind]) > 1 for kind in kept)
-        parts = [x for x in kept.values() if x.number or x.word not in _CAMERA_WORDS]
+        parts = [x for x in kept.values() if x.number or x.word not in CAMERA_WORDS]
         for kind, (word, number, (start, stop)) in own.items():
             if kind in running and word not in _NO_WORD and uses[folder, kind] < sizes[folder]:
                 parts, vague = [*parts, Part(word, "", (start, stop - len(number)))], True
@@ -108,7 +105,7 @@ def _by_kind(stem: str) -> dict[tuple[str, int], Part]:
     kinds: dict[tuple[str, int], Part] = {}
     seen, before = Counter[str](), ""
     for part in _timeless(stem):
-        word = before if not part.word and before in _CAMERA_WORDS else part.word
+        word = before if not part.word and before in CAMERA_WORDS else part.word
         kinds[word, seen[word]] = part
         seen[word] += 1
         before = "" if part.number else part.word

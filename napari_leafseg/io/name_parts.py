@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -18,6 +18,16 @@ DAYS = frozenset({"day", "days", "das", "dag", "dap", "dat", "dpi", "dpg", "tag"
 STEPS = DAYS | {"week", "wk", "hour", "frame", "time", "timepoint", "tp", "round"}
 """A number after one of these tells the frames of a series apart."""
 
+DAYTIMES = ("am", "morning", "noon", "pm", "afternoon", "evening", "night")
+"""In their order. They may mean something else, as AM does in work on mycorrhiza."""
+
+CAMERA_WORDS = frozenset(
+    {"img", "image", "dsc", "dscf", "dscn", "pic", "photo", "ir", "flir", "mg", "gopr"}
+)
+"""A number after one of these counts a camera's pictures."""
+
+_COUNTED = re.compile(rf"(.*(?:{'|'.join(sorted(CAMERA_WORDS))})[-_ ]?0?)(\d{{4}})(\D*)")
+_ROLLOVER_GAP = 8000  # of 9999
 _KNOWN = "|".join(sorted(HOLDERS | STEPS, key=len, reverse=True))
 _PART = re.compile(
     rf"(?P<known>{_KNOWN})[-_ .]?(?P<count>\d+(?:[a-z](?![^\W_]))?)"
@@ -62,6 +72,23 @@ def day_in(name: str) -> int | None:
     """Return the 12 of `tray1_day12` or `12das`."""
     days = [x.number for x in parts_of(name) if x.word in DAYS and x.number.isdecimal()]
     return int(days[-1]) if days and len(days[-1]) < 5 else None
+
+
+def daytime_in(name: str) -> int:
+    """Return the place in `DAYTIMES` of the first that a name has, or -1."""
+    words = (x.word for x in parts_of(name) if not x.number)
+    return next((DAYTIMES.index(word) for word in words if word in DAYTIMES), -1)
+
+
+def in_counted_order(names: Sequence[str]) -> list[int]:
+    """Return the indices of names in natural order, but with IMG_0001 after IMG_9999."""
+    found = [match for name in names if (match := _COUNTED.fullmatch(name.casefold()))]
+    indices = list(range(len(names)))
+    if len(found) == len(names) and len({(x[1], x[3]) for x in found}) == 1:
+        for at in indices[1:]:
+            if int(found[at][2]) - int(found[at - 1][2]) > _ROLLOVER_GAP:
+                return indices[at:] + indices[:at]
+    return indices
 
 
 @lru_cache(2**16)

@@ -136,6 +136,11 @@ class Plan:
                 "The series differ in length, but the interval is counted once for each image. "
                 "If one was skipped, the later times of its series are too early."
             )
+        if self.by is By.ORDER and self._is_counted_off:
+            warnings.append(
+                f"No time or name tells where a round ends, so every {len(self.order)} images are "
+                "taken for one. Check that none was skipped or taken twice."
+            )
         return tuple(warnings)
 
     @property
@@ -251,6 +256,12 @@ class Plan:
             return []
         days = [day for file in self.survey.files if (day := day_in(file.name)) is not None]
         return days if len(days) == len(self.survey.files) else []
+
+    @property
+    def _is_counted_off(self) -> bool:
+        shots = self._clocked_shots
+        is_timed = any(shot.time for shot in shots)
+        return not is_timed and len(rounds_of(shots, len(self.order))) > len(rounds_of(shots))
 
     @property
     def _interval(self) -> timedelta | None:

@@ -4,13 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import batched, pairwise
 from pathlib import Path, PurePosixPath
 from statistics import median, median_low
 from typing import NamedTuple
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.name_parts import day_in
+from napari_leafseg.io.name_parts import day_in, in_counted_order
 
 _PAUSE = timedelta(hours=3)
 _PAUSE_SHARE = 4  # a pause of a quarter of the usual time between rounds ends a round
@@ -43,7 +43,8 @@ def order_from(text: str) -> tuple[str, ...]:
 def rounds_of(shots: Sequence[Shot], size: int = 0) -> list[list[Shot]]:
     """Split shots, given in order of name, at the long pauses. `size` is a round's, if known.
 
-    Those with no time are split by their folder and the day's number in their name.
+    Those with no time are split by their folder and the day's number in their name. Where nothing
+    splits them, and they make whole rounds, they are counted off.
     """
     untimed, timed = defaultdict(list), []
     for shot in shots:
@@ -61,7 +62,12 @@ def rounds_of(shots: Sequence[Shot], size: int = 0) -> list[list[Shot]]:
         if gap > pause:
             rounds.append([])
         rounds[-1].append(shot)
-    return [*rounds, *untimed.values()]
+    rounds += (
+        [own[i] for i in in_counted_order([x.name for x in own])] for own in untimed.values()
+    )
+    if size and not timed and len(rounds) == 1 and len(shots) % size == 0:
+        return [list(own) for own in batched(rounds[0], size, strict=True)]
+    return rounds
 
 
 def usual_size(shots: Sequence[Shot]) -> int:

@@ -12,7 +12,7 @@ from napari_leafseg.progress import Progress, silent
 from napari_leafseg.simulate import simulate_sequence
 from napari_leafseg.simulate.trial import simulate_trial
 
-TRIAL_DAYS = 7
+TRIAL_DAYS = 6
 THERMAL_FRAMES = 12
 
 _FIRST_FRAME = datetime(2025, 6, 1, 8)
@@ -38,7 +38,7 @@ def sample_folder(name: str, parent: Path, progress: Progress = silent) -> Path:
 
 
 def _write_trial(folder: Path, progress: Progress) -> None:
-    trial = simulate_trial(1, trays=2, pots=(2, 4), days=TRIAL_DAYS, pot_pixels=160, genotypes=2)
+    trial = simulate_trial(7, trays=2, pots=(2, 4), days=TRIAL_DAYS, pot_pixels=240, genotypes=2)
     for done, tray in enumerate(trial.trays):
         progress(done / len(trial.trays))
         tray.write(folder)

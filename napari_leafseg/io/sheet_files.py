@@ -25,6 +25,7 @@ WORKBOOK_SUFFIXES = ".xlsx", ".xlsm"
 _MAX_UNPACKED = 10 * MAX_BYTES
 _EXCEL_ROWS = 2**20
 _OTHER_SUFFIXES = ".xls", ".xlsb", ".ods", ".numbers"
+_INVISIBLE = re.compile("[\0\u00ad\u200b\u2060\ufeff]")  # or Col-0 could be two genotypes
 
 
 def is_workbook(path: Path) -> bool:
@@ -46,7 +47,7 @@ def _too_large(path: Path, limit: str) -> LeafsegError:
 
 
 def _add(path: Path, lines: list[Line], number: int, cells: list[str]) -> None:
-    cells = [" ".join(cell.split()) for cell in cells]
+    cells = [" ".join(_INVISIBLE.sub("", cell).split()) for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     if len(lines) > MAX_ROWS:

@@ -48,10 +48,18 @@ def join_project(project: Project) -> Join:
     return join_sheet(sheet, {name: x.names if x else () for name, x in grids.items()})
 
 
-def join_sheet(sheet: Sheet, pots: Mapping[str, Sequence[str]]) -> Join:
+def foreseen_problems(sheet: Sheet, series: Sequence[str]) -> tuple[str, ...]:
+    """Return what is amiss with a sheet before any grid is known, if its pots are right."""
+    pots = sorted({_pot_key(x.pot): x.pot for x in reversed(sheet.rows) if x.pot}.values())
+    joins = (join_sheet(sheet, dict.fromkeys(series, own), each_pot=False) for own in (pots, ()))
+    return max(joins, key=lambda join: join.matched).problems
+
+
+def join_sheet(sheet: Sheet, pots: Mapping[str, Sequence[str]], *, each_pot: bool = True) -> Join:
     """`pots` has the pots' names for every series: none for a series that has no grid.
 
-    A column that is named like one of the results gets `sheet_` before it.
+    A column that is named like one of the results gets `sheet_` before it. A series with no row
+    at all is a problem, and with `each_pot` so is a pot with none.
     """
     finder = _Finder(sheet, pots)
     claims, faults = defaultdict(list), defaultdict(list)
@@ -70,8 +78,13 @@ def join_sheet(sheet: Sheet, pots: Mapping[str, Sequence[str]]) -> Join:
     problems = [f"{_lines(lines)}: {fault}." for fault, lines in faults.items()]
     if doubles:
         problems.append(f"These match several rows, so they get none: {some_of(doubles, 20)}.")
-    every = [(series, pot) for series, own in pots.items() for pot in own or [None]]
-    if missing := [_text(place) for place in every if place not in claims]:
+    claimed, missing = {series for series, _ in claims}, []
+    for series, own in pots.items():
+        if series not in claimed:
+            missing.append(series)
+        elif each_pot:
+            missing += [_text((series, pot)) for pot in own if (series, pot) not in claims]
+    if missing:
         problems.append(f"No row matches {some_of(missing, 20)}.")
     columns: list[str] = []
     for column in sheet.columns:

@@ -12,7 +12,7 @@ from PIL import ExifTags
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.flir import thermogram_of
-from napari_leafseg.io.name_parts import day_in, name_pattern
+from napari_leafseg.io.name_parts import day_in, daytime_in, in_counted_order, name_pattern
 from napari_leafseg.io.rasters import open_picture
 from napari_leafseg.io.timelines import UNSET_BEFORE, timeline
 from napari_leafseg.io.written_dates import yearless_days
@@ -56,12 +56,12 @@ def in_stated_order(
 
     Natural order is wrong for 30-04-2024 and 01-05-2024, and for b_day1 and a_day2.
     """
-    indices = range(len(names))
+    indices = in_counted_order(names)
     if trusted and all(times):
         return sorted(indices, key=lambda i: times[i] or UNSET_BEFORE)
-    days = [day_in(name) for name in names]
-    if None not in days:
-        return sorted(indices, key=lambda i: days[i] or 0)
+    days = [day for name in names if (day := day_in(name)) is not None]
+    if len(days) == len(names):
+        return sorted(indices, key=lambda i: (days[i], daytime_in(names[i])))
     return sorted(indices, key=yearless_days(names).__getitem__)
 
 
@@ -124,9 +124,9 @@ def schedule(
 
 
 def _may_be_day_and_month(names: Sequence[str]) -> bool:
-    found = [re.search(r"(?<![^\W_])([0-3]\d)[-_.](0\d|1[0-2])(?![-_.]?\d)", x) for x in names]
+    found = [re.search(r"(?<![^\W_])([0-3]\d)[-_.]?(0[1-9]|1[0-2])(?![-_.]?\d)", x) for x in names]
     days, months = ({int(x[group]) for x in found if x} for group in (1, 2))
-    return all(found) and len(months) > 1 and max(days) > 27
+    return all(found) and len(months) > 1 and max(days) > 27 and not any(yearless_days(names))
 
 
 def _gaps(names: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from napari_leafseg.io.choices import DateOrder
@@ -61,6 +62,13 @@ _SHORT = {
     "mdy": _patterns("m-d=y MDy b~o+y"),
 }
 _YEARLESS = _patterns("b~o o~b")
+_DAY, _MONTH = r"(?P<day>0[1-9]|[12]\d|3[01])", r"(?P<month>0[1-9]|1[0-2])"
+_YEARLESS_DIGITS = [
+    re.compile(rf"^{skipped}(?<!\d){first}[-_.]?{second}(?!\d)")
+    for skipped in (".*?", ".*")  # the first in a name, and the last
+    for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))
+]
+_LONGEST_PAUSE = 14
 
 
 class Written(NamedTuple):
@@ -119,14 +127,20 @@ def reading_in(order: DateOrder, texts: Sequence[str], *, short: bool = False) -
 
 
 def yearless_days(texts: Sequence[str]) -> list[int]:
-    """Return numbers that put May30 before Jun01, and Dec30 before Jan02. Zeros for other texts."""
+    """Return numbers that put May30 before Jun01, and Dec30 before Jan02. Zeros for other texts.
+
+    Digits such as 30-05 may count other things, so they must give close days within a month.
+    """
     options = [[0] * len(texts)]
-    for pattern in _YEARLESS:
+    for pattern in (*_YEARLESS, *_YEARLESS_DIGITS):
         found = [match for text in texts if (match := pattern.search(text))]
         if found and len(found) == len(texts):
             days = [31 * _month(match["month"]) + int(match["day"]) for match in found]
             first = max(set(days), key=lambda day: min((day - x - 1) % _YEAR for x in set(days)))
-            options.append([(day - first) % _YEAR for day in days])
+            days = [(day - first) % _YEAR for day in days]
+            close = all(late - early <= _LONGEST_PAUSE for early, late in pairwise(sorted(days)))
+            if pattern in _YEARLESS or (close and max(days) < 31):
+                options.append(days)
     return max(options, key=lambda days: len(set(days)))
 
 

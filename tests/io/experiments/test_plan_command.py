@@ -44,6 +44,17 @@ def test_fixes_name_an_image_by_the_end_of_its_path(shoot, leafseg):
     assert "Left out: tray3/IMG_9.jpg" in said
 
 
+@pytest.mark.parametrize("pattern", ["tray{tray}/{day}.jpg", "tray{tray}_A1/{day}.jpg"])
+def test_the_sheet_is_checked_against_the_series_before_a_run(shoot, leafseg, tmp_path, pattern):
+    shoot(pattern, exif=True)
+    (sheet := tmp_path / "s.csv").write_text("tray,pot,genotype\n1,A1,a\n2,A1,b\n2,a1,c\n7,A2,d")
+    status, said = leafseg(f"--sheet {shlex.quote(str(sheet))}")
+    assert status == 0
+    assert "line 5: no series is called 7." in said
+    assert "A1 (lines 3, 4)" in said
+    assert "No row matches tray3" in said
+
+
 def test_the_same_options_can_be_given_again_and_undone(folder, shoot, tmp_path):
     shoot("tray{tray}/IMG_{count}.jpg", exif=True)
     options = GroupingOptions("one", rename=["trial=all"], taken=["IMG_4=2024-07-01"])

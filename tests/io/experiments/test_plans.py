@@ -123,6 +123,21 @@ def test_a_round_is_placed_once_its_second_try_is_left_out(folder, shoot, photo)
     assert files_of(plan.drop([again])) == trays
 
 
+def test_images_with_no_times_are_counted_off_only_into_whole_rounds(folder, photo):
+    names = [photo(f"IMG_{count:04}.jpg") for count in (9998, 9999, 1, 2, 3, 4)]
+    plan = plan_series([folder], Choices(order=TRAYS))
+    assert files_of(plan) == [names[0::3], names[1::3], names[2::3]]
+    assert "every 3 images" in plan.warnings[0]
+    photo("IMG_0005.jpg")
+    assert "7 images for 3 series" in plan_series([folder], plan.choices).questions[0].text
+
+
+def test_two_times_of_day_are_not_taken_for_two_series(folder, shoot):
+    early, late = (shoot(f"tray{{tray}}_day{{day}}_{x}.jpg", days=(1, 2)) for x in ("am", "pm"))
+    plan = answered(plan_series([folder]), "--name-part 1")
+    assert files_of(plan) == [[a[0], b[0], a[1], b[1]] for a, b in zip(early, late, strict=True)]
+
+
 @given(st.data())
 def test_no_true_fix_puts_a_shot_of_a_short_round_into_another_series(data):
     series = list("ABCDEFG")

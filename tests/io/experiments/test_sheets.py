@@ -80,6 +80,7 @@ SPELLINGS = {
     "title": f"Drought trial, tray 1 and 2\nTray,cold room\n\n{CLEAN}",
     "headings": CLEAN.replace("tray,pot,genotype", "Tray No.,POT ID,Genotypes"),
     "case": CLEAN.replace("tray2,A1,Col-0", "TRAY 02,a01,COL-0"),
+    "invisible marks": CLEAN.replace("tray2,A1,Col-0", "tray2\ufeff,A1\u200b,Col-0\0"),
     "numbers": CLEAN.replace("tray1", "1").replace("tray2", "2.0"),
     "day first": dated("23/04/2024", "03/04/2024"),
     "month first": dated("4/23/24", "4/3/24"),

@@ -121,15 +121,40 @@ def test_counted_days_keep_their_distance_when_one_is_skipped(folder, shoot, int
     assert not dated.warnings
 
 
-@pytest.mark.parametrize("names", ["May30 May31 Jun01", "30Dec 31Dec 2Jan", "b_day9 a_day10"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        "May30 May31 Jun01",
+        "30Dec 31Dec 2Jan",
+        "b_day9 a_day10",
+        "day1_morning day1_evening day2_morning",
+        "tray10_30-05 tray10_31-05 tray10_01-06",
+        "2705 0306 1006",
+        "12-31 01-01",
+        "01-01 01-02 02-01 02-02",
+        "IMG_0101 IMG_0102 IMG_0201 IMG_1201",
+        "IMG_9990 IMG_9999 IMG_0001 IMG_0012",
+        "DSC09999 DSC00001",
+        "frame0000 frame9000",
+    ],
+)
 def test_names_without_a_year_still_give_the_order(folder, photo, names):
     files = [photo(f"{name}.jpg") for name in names.split()]
     with open_sequence(folder) as frames:
         assert [source.name for source in frames.sources] == files
+        assert not any("Put the year" in warning for warning in frames.warnings)
 
 
-def test_a_day_and_a_month_in_digits_alone_are_pointed_out(folder, photo):
-    for name in "30-05", "31-05", "01-06":
+def test_a_counter_that_starts_again_is_no_fault_of_the_clock(folder, photo):
+    times = [MAY + timedelta(day) for day in range(3)]
+    for count, time in zip((9998, 9999, 1), times, strict=True):
+        photo(f"IMG_{count:04}.jpg", time)
+    plan = plan_series([folder])
+    assert (times_of(plan), plan.series[0].warnings) == (times, ())
+
+
+def test_a_day_and_a_month_in_digits_are_pointed_out_where_they_give_no_order(folder, photo):
+    for name in "30-05", "31-05", "01-06", "31-07":
         photo(f"{name}.jpg")
     with open_sequence(folder) as frames:
         assert "Put the year" in frames.warnings[0]
