@@ -27,6 +27,9 @@ type Line = tuple[int, list[str]]
 _NO_DATA = frozenset({"", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--", "---"})
 _SEPARATORS = "\t;|,"
 _SPACED_DECIMAL_COMMAS = re.compile(r" *(-?\d+(,\d+)? +)+-?\d+(,\d+)? *")
+# Read as a fraction, a camera's count of "29,633" would pass for a temperature.
+_QUOTED_THOUSANDS = re.compile(r'"([1-9]\d?),(\d{3})"')
+_QUOTED_DECIMAL_COMMA = re.compile(r'"-?(\d+,(\d\d?|\d{4,})|0,\d+)"')
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _GLANCE_BYTES, _GLANCE_ROWS = 65_536, 100
 
@@ -59,6 +62,8 @@ def read_lines(path: Path, *, glance: bool = False) -> list[Line]:
         separator = _separator([line for _, line in lines])
     if text.count(separator) > MAX_CELLS and separator != " ":
         raise _too_large(path)
+    if separator == "," and not _QUOTED_DECIMAL_COMMA.search(text):
+        lines = [(number, _QUOTED_THOUSANDS.sub(r"\1\2", line)) for number, line in lines]
     # A quoted cell may run over several lines.
     texts = (f"{line.strip() if separator == ' ' else line}\n" for _, line in lines)
     reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)

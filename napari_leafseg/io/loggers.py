@@ -20,7 +20,11 @@ _ROLES = {
     "reflected": "reflected",
     HUMIDITY: "rh|humidity",
 }
-_FILLER = "t|temp|temperature|ref|reference|rel|relative|deg|degrees?|[cfk]|celsius|pct|percent"
+_FILLER = (
+    "t|temp|temperature|ref|reference|rel|relative|avg|mean"
+    "|deg|degrees?|[cfk]|celsius|fahrenheit|kelvin|pct|percent"
+)
+_NO_WORD = re.compile(r"\(lgr s/n.*|[^a-z]")  # HOBOware ends a heading with serial numbers.
 
 
 def read_logger(
@@ -121,17 +125,25 @@ def _unit_of(heading: str) -> Unit:
     return unit_in(f"{heading} ({letter[1] or letter[2]})" if letter else heading) or Unit.CELSIUS
 
 
+def _column(path: Path, headings: list[str], given: str) -> int:
+    """A heading may be given without its unit."""
+    wanted, folded = " ".join(given.split()).casefold(), [each.casefold() for each in headings]
+    bare = [re.split(r" ?[,(\[]", each)[0] for each in folded]
+    found = [i for i, each in enumerate(folded if wanted in folded else bare) if each == wanted]
+    if len(found) != 1:
+        count = "several columns" if found else "no column"
+        raise LeafsegError(f"{path} has {count} {given}. It has: {'; '.join(headings)}.")
+    return found[0]
+
+
 def _columns(path: Path, headings: list[str], given: Mapping[str, str]) -> dict[str, int]:
     chosen = {}
     for name, heading in given.items():
         check_name(name)
-        folded = [h.casefold() for h in headings]
-        if heading.strip().casefold() not in folded:
-            raise LeafsegError(f"{path} has no column {heading}. It has: {', '.join(headings)}.")
-        chosen[name] = folded.index(heading.strip().casefold())
+        chosen[name] = _column(path, headings, heading)
     for name, word in _ROLES.items():
         pattern = f"(?:{_FILLER})*(?:{word})(?:{_FILLER})*"
-        letters = [re.sub("[^a-z]", "", heading.lower()) for heading in headings]
+        letters = [_NO_WORD.sub("", heading.lower()) for heading in headings]
         found = [i for i, text in enumerate(letters) if re.fullmatch(pattern, text)]
         if name not in given and (found := [i for i in found if i not in chosen.values()]):
             if len(found) > 1:
@@ -140,6 +152,6 @@ def _columns(path: Path, headings: list[str], given: Mapping[str, str]) -> dict[
     if not chosen:
         raise LeafsegError(
             f"Say which columns of {path} hold wet, dry, air or humidity. "
-            f"It has: {', '.join(headings)}."
+            f"It has: {'; '.join(headings)}."
         )
     return chosen

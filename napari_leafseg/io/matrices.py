@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.cells import number_in, read_lines
+from napari_leafseg.io.cells import Line, number_in, read_lines
 from napari_leafseg.io.units import Unit, unit_in
 
 TEXT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xlsx"})
@@ -57,7 +57,7 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
             size, data = sorted(map(int, first)), data[1:]
     filled = [i for i in data if any(cell.strip() for cell in lines[i][1])]
     if len(filled) < 2:
-        raise LeafsegError(f"{path} is not a matrix of numbers, with one for each pixel.")
+        raise _no_matrix(path, lines)
     width = len(rows[filled[0]])
     # A row of numbers with one word among them is a damaged row, not a header or a footer.
     for index, ((number, cells), row) in enumerate(zip(lines, rows, strict=True)):
@@ -94,6 +94,14 @@ def read_matrix(path: Path) -> tuple[np.ndarray, Unit | None]:
 def rim_of(values: np.ndarray) -> np.ndarray:
     """Return the outermost values of an (H, W) array."""
     return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+
+
+def _no_matrix(path: Path, lines: list[Line]) -> LeafsegError:
+    said = f"{path} is not a matrix of numbers, with one for each pixel."
+    for number, cells in lines[len(lines) // 2 :][:1]:
+        for word in [cell for cell in cells if number_in(cell) is None][:1]:
+            said += f' Line {number} has "{word[:30]}".'
+    return LeafsegError(said)
 
 
 def _starts_frame(cells: list[str], below: list[str]) -> bool:

@@ -69,6 +69,72 @@ def test_a_logger_is_not_guessed_at(logger, content, time_format, message):
         logger(content, time_format)
 
 
+HOBO = """\ufeff"Plot Title: Bay 3"
+"#","Date Time, GMT-05:00","Temp, °F (LGR S/N: 1, SEN S/N: 1)","RH, % (LGR S/N: 1)","Stopped"
+1,05/13/24 08:00:00 AM,68.000,50.0,
+2,05/13/24 08:10:00 AM,71.600,60.0,
+3,05/13/24 08:12:31 AM,,,Logged
+"""
+CAMPBELL = """"TOA5","Bay3","CR1000","1234","CR1000.Std.32","CPU:bay.CR1","4321","Min10"
+"TIMESTAMP","RECORD","AirTC_Avg","RH","TC_Avg(1)","Temp"
+"TS","RN","Deg C","%","Deg C","Deg F"
+"","","Avg","Smp","Avg","Smp"
+"2024-05-13 08:00:00",0,20,50,"NAN",68
+"2024-05-13 08:10:00",1,22,60,"NAN",71.6
+"""
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"), [(HOBO, {"air": "Temp"}), (CAMPBELL, {}), (CAMPBELL, {"air": "temp"})]
+)
+def test_files_as_loggers_write_them(tmp_path, content, columns):
+    (path := tmp_path / "log.dat").write_text(content, "utf-8")
+    found = read_logger(path, columns).at("2024-05-13T08:05")
+    assert found == pytest.approx({"air": 21, "humidity": 55})
+
+
+def test_a_heading_that_two_columns_have_is_not_guessed_at(tmp_path):
+    (path := tmp_path / "log.csv").write_text("time,T (a),T (b)\n2024-05-13 08:00,1,2", "utf-8")
+    assert read_logger(path, {"wet": "T (b)"}).at("2024-05-13T08:00") == {"wet": 2}
+    with pytest.raises(LeafsegError, match="several columns T"):
+        read_logger(path, {"wet": "T"})
+
+
+def spelled(values, spell, separator):
+    return "".join(separator.join(map(spell, row)) + "\r\n" for row in values.tolist())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("spell", "separator"),
+    [
+        ("{:.3f}".format, "\t"),
+        ("{:.2E}".format, ";"),
+        (lambda value: f"{value:.3f}".replace(".", ","), ";"),
+        (lambda value: f'"{value:g}"'.replace(".", ","), ","),
+    ],
+)
+def test_a_matrix_as_spreadsheets_save_it(tmp_path, spell, separator, encoding):
+    values = SCENE * 2 + 30  # three digits each
+    text = f"Bäckström, °F{separator * 5}\r\n" + spelled(values, spell, separator)
+    (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    reading, _ = read_still(tmp_path / "a.csv", Thermal())
+    np.testing.assert_allclose(reading.celsius, (values - 32) / 1.8, atol=1e-4)
+
+
+def test_counts_with_thousands_commas_are_not_degrees(tmp_path):
+    counts = np.rint((SCENE + 273.15) * 100)
+    (path := tmp_path / "a.csv").write_text(spelled(counts, '"{:,.0f}"'.format, ","), newline="")
+    assert read_still(path, Thermal())[0].celsius is None
+    np.testing.assert_allclose(read_still(path, Thermal(scale=0.01))[0].celsius, SCENE, atol=0.01)
+
+
+def test_a_spelling_that_is_not_read_is_quoted(tmp_path):
+    (tmp_path / "a.csv").write_text(spelled(SCENE, "({:.2f})".format, ","), newline="")
+    with pytest.raises(LeafsegError, match=r'Line 3 has "\(23.00\)"'):
+        read_image(tmp_path / "a.csv")
+
+
 @pytest.mark.parametrize(
     ("empty", "header", "ending"),
     [
