@@ -36,14 +36,11 @@ def reset_ranks(document: Document, plant_id: int) -> None:
     """Let a plant's ranks be found automatically again."""
     store, series_id = document.attach(), _series_id(document)
     with document.turn:
-        own, saved = (
-            read_courses(store, series_id)[0].get(plant_id, {}),
-            saved_ranks(store, series_id),
-        )
-        if own.keys() & saved.keys():
-            _save(
-                document, "reset of ranks", {k: rank for k, rank in saved.items() if k not in own}
-            )
+        own = read_courses(store, series_id)[0].get(plant_id, {})
+        saved = saved_ranks(store, series_id)
+        others = {leaf: rank for leaf, rank in saved.items() if leaf not in own}
+        if others != saved:
+            _save(document, "reset of ranks", others)
 
 
 def _series_id(document: Document) -> int:

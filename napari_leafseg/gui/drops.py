@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Drops(QObject):
     """A reader plugin would make napari ask which reader to use, for every folder and JPEG."""
 
-    def __init__(self, workspace: "Workspace", window: QMainWindow) -> None:
+    def __init__(self, workspace: Workspace, window: QMainWindow) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         centre = window.centralWidget() or window
@@ -32,9 +32,7 @@ class Drops(QObject):
         if event is None or event.type() != QEvent.Type.Drop:
             return False
         event = as_event(event, QDropEvent)
-        dropped = event.mimeData()
-        urls = dropped.urls() if dropped else []
-        paths = [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]
+        paths = dropped_paths(event)
         if len(paths) == 1 and (_is_plain_folder(paths[0]) or is_thermal(paths[0])):
             path = paths[0]
         elif len({path.parent for path in paths}) == 1 and is_thermal(paths[0]):
@@ -46,6 +44,12 @@ class Drops(QObject):
         # Not at once: the program that she dragged from waits for this event.
         QTimer.singleShot(0, lambda: workspace.attempt(lambda: workspace.album.open(path)))
         return True
+
+
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    dropped = event.mimeData()
+    urls = dropped.urls() if dropped else []
+    return [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]
 
 
 def _is_plain_folder(path: Path) -> bool:

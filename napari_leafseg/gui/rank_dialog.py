@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class RankDialog(QDialog):
-    def __init__(self, workspace: "Workspace", document: Document, leaf: Leaf) -> None:
+    def __init__(self, workspace: Workspace, document: Document, leaf: Leaf) -> None:
         from napari_leafseg.editing.ranking import ranks_of
         from napari_leafseg.traits.rank_edits import MAX_RANK
 

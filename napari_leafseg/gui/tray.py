@@ -51,12 +51,12 @@ class Overview:
     """Takes the whole series or project, so it follows a change a moment later."""
 
     series_id: int = 0
-    ranks: dict[int, "Rank"] = field(default_factory=dict)
+    ranks: dict[int, Rank] = field(default_factory=dict)
     """Of that series."""
     layouts: list[Layout] = field(default_factory=list)
     """Of each series that has results."""
-    sheet: "Sheet | None" = None
-    join: "Join | None" = None
+    sheet: Sheet | None = None
+    join: Join | None = None
     problem: str = ""
 
 
@@ -67,7 +67,7 @@ class Tray(QObject):
     changed = Signal()
     """There is a new overview."""
 
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._page: Topic | None = None
@@ -182,7 +182,7 @@ class Tray(QObject):
         self._workspace.pointer.changed.emit()
 
 
-def rank_name(rank: "Rank | None") -> str:
+def rank_name(rank: Rank | None) -> str:
     """L3 is the third true leaf, and C a cotyledon. An estimate has ~ before it."""
     if rank is None or rank.number is None:
         return "–"

@@ -28,7 +28,7 @@ CAPTIONED_FROM_PX = 70
 CAPTION_LINES, CAPTION_LETTERS = 2, 14
 
 
-def draw_tray(painter: QPainter, screen: Screen, workspace: "Workspace") -> None:
+def draw_tray(painter: QPainter, screen: Screen, workspace: Workspace) -> None:
     tray, pointer = workspace.tray, workspace.pointer
     if (topic := tray.topic) in (None, Topic.RANKS):
         return

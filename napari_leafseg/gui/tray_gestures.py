@@ -3,6 +3,7 @@
 # PyQt5's stubs give its scoped enums no type.
 # mypy: disable-error-code="assignment, return-value"
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -30,6 +31,8 @@ def millimetres_in(text: str) -> float:
     >>> millimetres_in("2,5 cm")
     25.0
     """
+    if re.match(r"\s*[1-9]\d*,\d{3}(?!\d)", text):
+        raise LeafsegError(f"The comma in '{text}' may mark thousands. Write it without one.")
     plain = text.strip().lower().replace(",", ".")
     unit = plain[-2:] if plain[-2:] in MM_IN else "mm"
     try:
@@ -120,16 +123,24 @@ class Ruler(Gesture):
         raise LeafsegError("Drag from one end of the known length to the other.")
 
     def drop(self) -> None:
-        workspace, line = self.workspace, Line(tuple(self.start), tuple(self.stroke[-1]), 1)
+        line = Line(tuple(self.start), tuple(self.stroke[-1]), 1)
         entry_with_plants(self.document)  # Or she would type a length in vain.
+        self._ask_length(line, "How long is this line, in millimetres?")
+
+    def _ask_length(self, line: Line, question: str) -> None:
+        workspace = self.workspace
 
         def save(text: str) -> None:
-            set_scale(self.document, replace(line, mm=millimetres_in(text)))
+            try:
+                measured = replace(line, mm=millimetres_in(text))
+            except LeafsegError as slip:  # It must not cost her the line.
+                return self._ask_length(line, str(slip))
+            set_scale(self.document, measured)
             workspace.pointer.take("Select")
 
         dialog = QInputDialog(workspace.window)
         dialog.setWindowTitle("Scale")
-        dialog.setLabelText("How long is this line, in millimetres?")
+        dialog.setLabelText(question)
         dialog.textValueSelected.connect(lambda text: workspace.attempt(lambda: save(text)))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()

@@ -75,7 +75,7 @@ class PotsPage(TrayPage):
         if (grid := in_view.grid) is None:
             if in_view.layout.grid or in_view.layout.draft:
                 return "The grid cannot be shown in this frame."
-            return "There is no pot grid, so the plants have no pot names."
+            return "The plants have no pot names without a grid. Press Find or Place."
         if in_view.layout.draft:
             return "Drag the grid onto the pots, then confirm it."
         if grid.confirmed:
@@ -121,12 +121,12 @@ class PotsPage(TrayPage):
         document = self.workspace.open_result().document
         store, series_id = document.attach(), trays.entry_with_plants(document).series_id
 
-        def search(progress: object) -> "tuple[Grid, Entry] | None":
+        def search(progress: object) -> tuple[Grid, Entry] | None:
             from napari_leafseg.io.pot_finding import propose_grid
 
             return propose_grid(store, series_id)
 
-        def finish(found: "tuple[Grid, Entry] | None") -> str:
+        def finish(found: tuple[Grid, Entry] | None) -> str:
             if found is None:
                 return "No grid was found. Give its rows and columns, and press Place."
             if document.project is not None:

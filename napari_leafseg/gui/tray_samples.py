@@ -4,10 +4,12 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from qtpy.QtGui import QDragEnterEvent, QDropEvent
 from qtpy.QtWidgets import QFileDialog, QPlainTextEdit
 
 from napari_leafseg.editing.trays import set_sheet
 from napari_leafseg.gui.asking import ask
+from napari_leafseg.gui.drops import dropped_paths
 from napari_leafseg.gui.jobs import in_background
 from napari_leafseg.gui.parts import Message, button, column, row
 from napari_leafseg.gui.table import Row, Table
@@ -31,12 +33,15 @@ class SamplesPage(TrayPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.is_reading = False
+        self.setAcceptDrops(True)
         self.state, self.problems = Message(), QPlainTextEdit()
         self.problems.setReadOnly(True)
         self.problems.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 10)
         self.problems.setStyleSheet("color: black; background: #f5cf87;")
         self.load_button = button(
-            "Load a sheet…", "A CSV or Excel file. Load it again after you change it.", self._choose
+            "Load a sheet…",
+            "A CSV or Excel file, which you can also drop here. Load it again after you change it.",
+            self._choose,
         )
         self.remove_button = self.edit_button(
             "No sheet", "Take its columns out of the tables.", lambda x: set_sheet(x, None)
@@ -87,7 +92,15 @@ class SamplesPage(TrayPage):
         self.is_reading = True
         in_background(self, read, lambda sheet: workspace.attempt(lambda: finish(sheet)))
 
-    def _rows(self, join: "Join") -> dict[str, Row]:
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and _file_of(event) and self.load_button.isEnabled():
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event and (path := _file_of(event)):
+            self.workspace.attempt(lambda: self.load(path))
+
+    def _rows(self, join: Join) -> dict[str, Row]:
         in_view = self.tray.in_view
         pots: list[str | None] = (
             [*in_view.placement.grid.names] if in_view.placement.grid else [None]
@@ -99,3 +112,8 @@ class SamplesPage(TrayPage):
         start = str(self.workspace.album.source or "")
         if chosen := QFileDialog.getOpenFileName(self, "Sample sheet", start, FILES)[0]:
             self.workspace.attempt(lambda: self.load(Path(chosen)))
+
+
+def _file_of(event: QDropEvent) -> Path | None:
+    paths = dropped_paths(event)
+    return paths[0] if len(paths) == 1 and paths[0].is_file() else None

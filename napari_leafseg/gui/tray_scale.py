@@ -69,7 +69,7 @@ class ScalePage(TrayPage):
         across = in_view.placement.mm(np.array([(height / 2, 0), (height / 2, width)]))
         assert across is not None
         wide = np.hypot(*np.diff(across, axis=0)[0])
-        return f"From {_described(scale)}: {size:.3g} mm per pixel, and {wide:.0f} mm across."
+        return f"From {_described(scale)}: {size:.4g} mm per pixel, and {wide:.0f} mm across."
 
     def _others(self) -> str:
         layouts = self.tray.overview.layouts

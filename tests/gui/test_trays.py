@@ -17,9 +17,12 @@ from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.tray_gestures import side_buttons
 from napari_leafseg.io.exports import export_project
 from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.layouts import read_layout
+from napari_leafseg.io.images import PROJECT_NAME
+from napari_leafseg.io.layouts import Layout, read_layout, write_layout
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.ranks import series_ranks
 from napari_leafseg.simulate.trial import simulate_trial
+from napari_leafseg.traits.pots import Grid
 
 POT_PX = 110
 TRIAL = simulate_trial(2, trays=2, pots=(2, 3), days=3, pot_pixels=POT_PX, genotypes=2)
@@ -28,9 +31,9 @@ CORNERS = np.array([(0, 0), (0, 3), (2, 3), (2, 0)])
 TURNED_DAY = 1
 
 
-def seen(points, day=0):
-    """Return where points of the first tray, in pots from A1's corner, are in a day's photo."""
-    return project(TRAY.photo(day).transform, np.array(points, float) * POT_PX)
+def seen(points, day=0, tray=TRAY):
+    """Return where points of a tray, in pots from A1's corner, are in a day's photo."""
+    return project(tray.photo(day).transform, np.array(points, float) * POT_PX)
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +43,12 @@ def tracked(tmp_path_factory):
         tray.write(folder / "photos")
     TRIAL.write_sheet(folder / "samples.csv")
     track_files(plan_series([folder / "photos"]), folder / "results", workers=Workers(1))
+    # So few and small pots are not always found for sure, which is not what is tested here.
+    with Project(folder / "results" / PROJECT_NAME) as store:
+        for tray, series_id in zip(TRIAL.trays, sorted(store.sequence_ids()), strict=True):
+            first = store.series_entries(series_id)[0]
+            grid = Grid.at(seen(CORNERS, tray=tray), *tray.pots)
+            write_layout(store, series_id, Layout().with_grid(grid, first))
     return folder
 
 
@@ -137,11 +146,11 @@ def test_a_placed_grid_gives_no_names_until_it_is_confirmed(her, folder):
 
 
 def test_find_brings_back_a_grid_to_confirm(her):
-    pots, found = page(her, "Pots"), in_view(her).grid
+    pots = page(her, "Pots")
     her.click(pots.remove_button)
     assert in_view(her).grid is None and not pots.confirm_button.isEnabled()
     assert her.run(pots.search) == ""
-    np.testing.assert_allclose(in_view(her).grid.corners, found.corners, atol=0.01)
+    np.testing.assert_allclose(in_view(her).grid.corners, seen(CORNERS), atol=0.3 * POT_PX)
     assert not in_view(her).placement.pots
     her.click(pots.confirm_button)
     assert set(in_view(her).placement.pots.values()) == TRAY.plants.keys()
@@ -181,6 +190,9 @@ def test_a_drawn_line_gives_millimetres_in_every_frame(her):
     scale = page(her, "Scale")
     her.click(scale.line_button)
     her.drag(*seen([(1, 0), (1, 3)]))
+    for slip, cause in ("a hand", "no length"), ("1,800", "thousands"), ("0", "above 0"):
+        answer(her, slip)
+        assert cause in her.dialog.labelText() and in_view(her).layout.scale is None
     answer(her, "18,0 cm")
     assert "a line of 180 mm" in scale.state.text()
     go_to(her, 2)
@@ -221,6 +233,17 @@ def test_a_sheet_shows_each_pots_sample_and_the_rows_that_match_nothing(her, fol
     her.undo()
     her.rest()
     assert not samples.table.isVisible() and not samples.problems.isVisible()
+
+
+def test_a_sheet_that_is_dropped_on_its_page_reaches_the_tables(her, folder):
+    samples = page(her, "Samples")
+    her.drop(folder / "samples.csv", target=samples)
+    her.wait(lambda: not samples.is_reading)
+    her.rest()
+    assert her.steps.export.update_button.isVisible()
+    rows = [x for x in exported(her, folder, "plants.csv") if x["series"] == TRAY.name]
+    genotypes = {(x["pot"], x["genotype"]) for x in rows if x["genotype"]}
+    assert genotypes == {(pot, plant.genotype) for pot, plant in TRAY.plants.items()}
 
 
 def test_she_is_asked_which_tab_of_a_workbook_is_the_sheet(her, folder, monkeypatch):
@@ -269,11 +292,11 @@ def test_a_rank_is_given_for_the_whole_series_and_reset(her):
 
 
 def test_pots_are_found_after_one_tray_is_segmented(shared_user, folder):
-    user = shared_user
-    user.workspace.album.open(min((folder / "photos" / TRAY.name).iterdir()))
+    user, tray = shared_user, TRIAL.trays[1]
+    user.workspace.album.open(min((folder / "photos" / tray.name).iterdir()))
     pots = page(user, "Pots")
     assert "Find the plants first" in pots.state.text() and not pots.place_button.isEnabled()
     user.segment()
     user.rest()
-    assert set(in_view(user).placement.pots.values()) == TRAY.plants.keys()
+    assert set(in_view(user).placement.pots.values()) == tray.plants.keys()
     user.close_all()
