@@ -58,7 +58,7 @@ class PublishingOptions:
     no_movies: Annotated[bool, typer.Option("--no-movies", help="Write no movies.")] = False
     no_report: Annotated[bool, typer.Option("--no-report", help="Write no report.")] = False
 
-    def publication(self) -> "Publication":
+    def publication(self) -> Publication:
         from napari_leafseg.io.publishing.choices import FORMATS, Chart, Publication
 
         if self.rank and not self.leaf_trait:
@@ -87,7 +87,7 @@ class PublishingOptions:
 
 
 def _chosen(names: list[str]) -> tuple[str, ...]:
-    return tuple(name for name in dict.fromkeys(names) if name != "none")
+    return tuple(name for name in dict.fromkeys(names) if name.lower() != "none")
 
 
 @with_option_groups

@@ -10,7 +10,14 @@ import pandas as pd
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.publishing.choices import Chart
 from napari_leafseg.io.publishing.results import PLANT, Results
-from napari_leafseg.io.publishing.summary import RANK, NoValues, Summary, summarise
+from napari_leafseg.io.publishing.summary import (
+    MOST_PANELS,
+    RANK,
+    NoValues,
+    Summary,
+    count_panels,
+    summarise,
+)
 from napari_leafseg.io.tables import cell
 
 _USUAL_RANKS = 6
@@ -25,7 +32,8 @@ def usual_charts(
         return
     charts = [Chart(next(iter(plants))), Chart("leaf_count")]
     if leaves and (ranks := _common_ranks(results)):
-        charts.append(Chart(next(iter(leaves)), "leaves", ranks))
+        panels = count_panels(results.plants, results.default_by if by is None else by)
+        charts.append(Chart(next(iter(leaves)), "leaves", ranks[: MOST_PANELS // panels or 1]))
     for trait in "temp_mean_c", "cwsi":
         if trait in plants or trait in leaves:
             charts.append(Chart(trait, "plants" if trait in plants else "leaves"))

@@ -13,7 +13,7 @@ MOVIES = "movies"
 FORMATS = ("svg", "pdf")
 MAX_RANKS = 12
 
-TableName = Literal["plants", "leaves"]
+type TableName = Literal["plants", "leaves"]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from napari_leafseg.io.publishing.summary import COUNT, RANK, Summary
+from napari_leafseg.io.publishing.summary import COUNT, RANK, Summary, rank_name
 from napari_leafseg.io.publishing.words import heading, printable
 
 _MM = 1 / 25.4
@@ -81,8 +81,8 @@ def figure_files(summary: Summary, formats: list[str], dpi: int = 200) -> dict[s
 def _draw(summary: Summary) -> Figure:
     panels, across = _panels(summary)
     down = math.ceil(len(panels) / across)
-    groups = _groups(summary)
-    looks = dict(zip(groups, _looks(), strict=False))
+    looks = _looks(summary)
+    groups = list(looks)
     has_legend = summary.is_over_time and bool(summary.by)
     width = _ONE_COLUMN if across == 1 and len(groups) <= 8 else _TWO_COLUMNS
     in_a_row = max(1, int(width / (11 + 1.5 * max(map(len, map(_short, groups))))))
@@ -116,16 +116,20 @@ def _draw(summary: Summary) -> Figure:
     return figure
 
 
-def _groups(summary: Summary) -> list[str]:
-    return list(summary.means[summary.by[0]].cat.categories) if summary.by else [""]
-
-
-def _looks() -> list[dict[str, Any]]:
+def _looks(summary: Summary) -> dict[str, dict[str, Any]]:
+    """Return the look of each group that has values. One that has none keeps its look unused."""
     lines = [(colour, dashes) for dashes in ("-", "--", ":", "-.") for colour in _COLOURS]
-    return [
-        {"color": colour, "linestyle": dashes, "marker": marker}
-        for (colour, dashes), marker in zip(lines, cycle(_MARKERS))
-    ]
+    groups = drawn = [""]
+    if summary.by:
+        column = summary.means[summary.by[0]]
+        groups, drawn = list(column.cat.categories), list(column.unique())
+    return {
+        group: {"color": colour, "linestyle": dashes, "marker": marker}
+        for group, (colour, dashes), marker in zip(
+            groups if len(groups) <= len(lines) else drawn, lines, cycle(_MARKERS)
+        )
+        if group in drawn
+    }
 
 
 def _panels(summary: Summary) -> tuple[list[tuple[str, dict[str, Any]]], int]:
@@ -139,9 +143,9 @@ def _panels(summary: Summary) -> tuple[list[tuple[str, dict[str, Any]]], int]:
     if len(ranks) < 2:
         return panels, _evenly(len(panels), 4)
     panels = [
-        (f"{title}, leaf {rank}" if title else f"Leaf {rank}", where | {RANK: rank})
+        (f"{title}, {name}" if title else name.capitalize(), where | {RANK: rank})
         for title, where in panels
-        for rank in ranks
+        for rank, name in zip(ranks, map(rank_name, ranks), strict=True)
     ]
     return panels, _evenly(len(ranks), _MOST_ACROSS)
 

@@ -8,7 +8,7 @@ from napari_leafseg.io.questions import some_of
 from napari_leafseg.io.units import Unit
 from napari_leafseg.words import counted
 
-Section = tuple[str, list[tuple[str, str]]]
+type Section = tuple[str, list[tuple[str, str]]]
 """A heading, and the name and value of each setting."""
 
 _MOST_SECTIONS = 30

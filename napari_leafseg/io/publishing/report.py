@@ -21,8 +21,8 @@ from napari_leafseg.io.publishing.pictures import (
 )
 from napari_leafseg.io.publishing.provenance import provenance
 from napari_leafseg.io.publishing.results import PLANT, Results
-from napari_leafseg.io.publishing.summary import Summary, with_ordered_groups
-from napari_leafseg.io.publishing.words import printable
+from napari_leafseg.io.publishing.summary import Summary
+from napari_leafseg.io.publishing.words import in_order, printable
 from napari_leafseg.leaves import DOUBTFUL_BELOW
 from napari_leafseg.progress import Progress, silent
 
@@ -30,6 +30,7 @@ MOST_THUMBNAILS = 300
 """These keep the page small enough to mail."""
 _MOST_OF_A_SERIES = 28
 _FEW = 6
+_NO_GROUP = "(none)"
 _LEAF_COLUMNS = ["image", "frame", "pot", "plant", "leaf", "confidence", "doubtful_images"]
 
 
@@ -109,8 +110,14 @@ def _group_sizes(results: Results) -> pd.DataFrame:
     if not (by := list(results.default_by)):
         return pd.DataFrame()
     rows = results.plants.dropna(subset="plant").sort_values(by).drop_duplicates(PLANT, keep="last")
-    rows = with_ordered_groups(rows[by].replace("", "(none)"), by)
+    rows = rows[by].replace("", _NO_GROUP)
+    rows = rows.astype({x: pd.CategoricalDtype(_with_none_last(results.groups(x))) for x in by})
     return rows.groupby(by, observed=True).size().reset_index(name="plants")
+
+
+def _with_none_last(groups: set[str]) -> list[str]:
+    """Return the groups in order, with the plants that are in none at the end."""
+    return [*in_order(groups - {_NO_GROUP}), _NO_GROUP]
 
 
 def _galleries(pictures: Sequence[Picture], progress: Progress) -> list[tuple[str, list[Tile]]]:
@@ -136,7 +143,7 @@ def _galleries(pictures: Sequence[Picture], progress: Progress) -> list[tuple[st
     return galleries
 
 
-def _evenly(items: Sequence[Any], most: int) -> list[Any]:
+def _evenly[T](items: Sequence[T], most: int) -> list[T]:
     """Return at most so many, with the first and the last."""
     places = np.linspace(0, len(items) - 1, min(len(items), most))
     return [items[round(place)] for place in places]

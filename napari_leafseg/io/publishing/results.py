@@ -1,5 +1,6 @@
 """The tables of leaves and plants in memory, from which every figure and total is derived."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -23,9 +24,12 @@ from napari_leafseg.traits.columns import (
 PLANT = ["series", "plant"]
 FRAME = ["series", "frame"]
 MOST_GROUPS = 24
+EMERGENCE = "emergence_days"
 
+_OF_FIGURES = re.compile(r"n_plants|time_(day|hour|minute|second|frame)s")
 _USUAL_GROUPS = ("genotype", "treatment")
 _FIRST_TRAITS = ("whole_area_mm2", "area_mm2", "whole_area_px", "area_px")
+_MORE_TITLES = {EMERGENCE: "Emergence (days since the first image)", "confidence": "Confidence"}
 
 
 def is_text(column: str) -> bool:
@@ -56,13 +60,16 @@ class Results:
     def traits(self, name: TableName) -> dict[str, str]:
         """Return the axis title of each trait that has values, the likeliest choice first."""
         table = self.table(name)
-        columns = [x for x in table if title_of(x) != x and table[x].notna().any()]
+        titles = {x: _MORE_TITLES.get(x) or title_of(x) for x in table}
+        columns = [x for x in table if titles[x] != x and table[x].notna().any()]
         first = [x for x in _FIRST_TRAITS if x in columns]
-        return {column: title_of(column) for column in (*first, *columns)}
+        return {column: titles[column] for column in (*first, *columns)}
 
     @property
     def sheet_columns(self) -> list[str]:
-        return [x for x in self.plants if not is_ours(x) and self.levels(x)]
+        """Those with values, but none whose name a figure's own numbers have."""
+        hers = (x for x in self.plants if not (is_ours(x) or _OF_FIGURES.fullmatch(x)))
+        return [x for x in hers if self.levels(x)]
 
     @property
     def groupings(self) -> list[str]:
@@ -89,7 +96,10 @@ class Results:
         return sorted(map(int, ranks[ranks > 0].unique()))
 
     def levels(self, column: str) -> int:
-        return len(set(self.plants[column].unique()) - {""})
+        return len(self.groups(column))
+
+    def groups(self, column: str) -> set[str]:
+        return set(self.plants[column].unique()) - {""}
 
     def clock(self, since: str = "experiment") -> Clock:
         if since not in self._clocks:

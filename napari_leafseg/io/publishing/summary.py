@@ -1,20 +1,20 @@
 """The numbers of a figure: means and standard errors, in which each plant counts once."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.publishing.choices import Chart
-from napari_leafseg.io.publishing.results import FRAME, MOST_GROUPS, PLANT, Results
+from napari_leafseg.io.publishing.choices import Chart, TableName
+from napari_leafseg.io.publishing.results import EMERGENCE, FRAME, MOST_GROUPS, PLANT, Results
 from napari_leafseg.io.publishing.words import heading, in_order, listed
 from napari_leafseg.leaves import Status
 from napari_leafseg.words import counted
 
 COUNT = "n_plants"
 RANK = "leaf_rank"
+MOST_PANELS = 48
 
 _NEEDS_THE_WHOLE_LEAF = re.compile(r".*_(px|mm|mm2)|compactness|stockiness|hidden_.*|rgr_.*")
 _AREA = re.compile(r".*area_(px|mm2)")
@@ -31,7 +31,7 @@ class Summary:
     label: str
     """The trait and its unit."""
     time: str
-    """The name of the column of times, such as `time_days`."""
+    """The name of the column of times, such as `time_days`, or "" for a trait that has none."""
     time_label: str
     plants: pd.DataFrame
     """A row for each plant, time and rank."""
@@ -50,7 +50,7 @@ class Summary:
 
     @property
     def is_over_time(self) -> bool:
-        return self.means[self.time].nunique() > 1
+        return bool(self.time) and self.means[self.time].nunique() > 1
 
     @property
     def are_few(self) -> pd.Series:
@@ -104,20 +104,18 @@ def summarise(results: Results, chart: Chart) -> Summary:
         why = left_out or f"The ranks of true leaves go up to {max(results.ranks, default=0)}."
         raise NoValues(f"There are no values for a figure of {label}. {why}")
 
-    keys = [*by, *ranks, time]
-    rows = with_ordered_groups(rows, by)
+    time = "" if chart.trait == EMERGENCE else time
+    keys = [*by, *ranks, *filter(None, [time])]
+    # Groups with no values stay as categories, so that each has one colour in every figure.
+    rows = rows.astype({x: pd.CategoricalDtype(in_order(results.groups(x))) for x in by})
     plant = [x for x in ("series", "pot", "plant") if x not in by]
     each = rows.groupby([*keys, *plant], observed=True)[chart.trait].mean().reset_index()
     statistics = {f"{chart.trait}_mean": "mean", f"{chart.trait}_se": "sem", COUNT: "size"}
     means = each.groupby(keys, observed=True)[chart.trait].agg(**statistics).reset_index()
-    _check_room(means, by)
+    _check_room(means, by, len(chart.ranks))
     remarks = tuple(filter(None, (*_remarks(rows, chart), left_out)))
     plants = each.astype({"plant": int})
     return Summary(replace(chart, by=by), by, label, time, clock.label, plants, means, remarks)
-
-
-def with_ordered_groups(rows: pd.DataFrame, by: Iterable[str]) -> pd.DataFrame:
-    return rows.assign(**{x: pd.Categorical(rows[x], in_order(rows[x].unique())) for x in by})
 
 
 def grouping(results: Results, by: tuple[str, ...] | None) -> tuple[str, ...]:
@@ -137,20 +135,41 @@ def grouping(results: Results, by: tuple[str, ...] | None) -> tuple[str, ...]:
 def _label(results: Results, chart: Chart) -> str:
     traits = results.traits(chart.table)
     if chart.trait not in traits:
-        unscaled = re.sub(r"_mm2?$", "_px", chart.trait) in traits
-        advice = "Give a scale first." if unscaled else f"It has {listed(traits or ['none'])}."
-        raise LeafsegError(f"The table of {chart.table} has no values of {chart.trait}. {advice}")
+        raise LeafsegError(_why_not(results, chart))
+    if chart.trait == EMERGENCE and not chart.ranks:
+        raise LeafsegError("A figure of when leaves emerged needs the rank of a leaf.")
     title = traits[chart.trait]
     if chart.table == "plants" and not title.startswith("Visible area"):
         return "Number of leaves" if chart.trait == "leaf_count" else title
     if chart.table == "plants":
         return title.replace("Visible area", "Rosette area")
     name, bracket, unit = title.partition(" (")
-    which = "leaves" if len(chart.ranks) != 1 else _rank_name(chart.ranks[0])
+    which = "leaves" if len(chart.ranks) != 1 else rank_name(chart.ranks[0])
     return f"{name} of {which}{bracket}{unit}"
 
 
-def _rank_name(rank: int) -> str:
+def _why_not(results: Results, chart: Chart) -> str:
+    if chart.trait == "angle_deg":
+        return (
+            "angle_deg is a direction in the image, so a mean over plants says nothing. "
+            "Draw angle_change_deg or divergence_deg."
+        )
+    other: TableName = "leaves" if chart.table == "plants" else "plants"
+    traits = results.traits(chart.table)
+    if _in_pixels(chart.trait) in traits:
+        advice = "Give a scale first."
+    elif _in_pixels(chart.trait) in results.traits(other):
+        advice = f"That is a trait of {other}."
+    else:
+        advice = f"It has {listed(traits or ['none'])}."
+    return f"The table of {chart.table} has no values of {chart.trait}. {advice}"
+
+
+def _in_pixels(trait: str) -> str:
+    return re.sub(r"_mm2?$", "_px", trait)
+
+
+def rank_name(rank: int) -> str:
     return f"leaf {rank}" if rank else "cotyledons"
 
 
@@ -159,10 +178,10 @@ def _usable(
 ) -> tuple[pd.DataFrame, str]:
     """Return the rows that count, and a sentence on those that do not."""
     with_pots = results.plants.loc[results.plants["pot"] != "", "series"].unique()
-    in_pixels = re.sub(r"_mm2?$", "_px", chart.trait)
-    rows = rows[
-        rows[in_pixels if in_pixels in rows else chart.trait].notna() | rows["excluded"].ne("")
-    ]
+    none = pd.Series(False, rows.index)
+    is_lost = rows["status"] == Status.LOST if chart.table == "leaves" else none
+    is_bare = rows["leaf_count"] == 0 if chart.table == "plants" else none
+    is_measured = rows[_in_pixels(chart.trait)].notna()
     is_size = bool(_NEEDS_THE_WHOLE_LEAF.fullmatch(chart.trait))
     reasons = {
         "excluded by a person": rows["excluded"] != "",
@@ -170,15 +189,16 @@ def _usable(
             rows["series"].isin(with_pots) & (rows["pot"] == "")
         ),
         **{f"with no {heading(column).lower()}": rows[column] == "" for column in by},
-        "with no leaves": chart.table == "plants" and rows["leaf_count"] == 0,
+        "with no leaves": is_bare,
+        "where the leaf was lost from view": is_lost & ~is_measured,
         "with no time": rows[time].isna(),
         "with no scale": rows[chart.trait].isna(),
         "cut by the image's edge": (rows["cut_by_edge"] == 1) & is_size,
     }
-    kept, parts = pd.Series(True, rows.index), []
+    kept, parts = is_measured | is_lost | (rows["excluded"] != ""), []
     for reason, applies in reasons.items():
-        if len(dropped := rows[kept & applies]):
-            plants = counted(len(dropped.drop_duplicates(PLANT)), "plant", "plants")
+        if len(dropped := rows.loc[kept & applies, PLANT]):
+            plants = counted(len(dropped.drop_duplicates()), "plant", "plants")
             parts.append(f"{counted(len(dropped), 'value', 'values')} of {plants} {reason}")
         kept &= ~applies
     return rows[kept], f"Left out: {'; '.join(parts)}." if parts else ""
@@ -208,10 +228,20 @@ def _remarks(rows: pd.DataFrame, chart: Chart) -> list[str]:
     return remarks
 
 
-def _check_room(means: pd.DataFrame, by: tuple[str, ...]) -> None:
+def _check_room(means: pd.DataFrame, by: tuple[str, ...], ranks: int) -> None:
     for columns in filter(None, (list(by[:1]), list(by[1:]))):
         if (count := len(means[columns].drop_duplicates())) > MOST_GROUPS:
             raise LeafsegError(
                 f"There are {count} groups by {listed(columns)}, and a figure has room for "
                 f"{MOST_GROUPS}. Group by another column."
             )
+    if (panels := count_panels(means, by) * ranks) > MOST_PANELS:
+        raise LeafsegError(
+            f"That figure would have {panels} panels, and there is room for {MOST_PANELS}. "
+            "Choose fewer leaf ranks, or fewer columns to group by."
+        )
+
+
+def count_panels(rows: pd.DataFrame, by: tuple[str, ...]) -> int:
+    """Return how many a figure of these rows has for each leaf rank."""
+    return len(rows[list(by[1:])].drop_duplicates()) if by[1:] else 1

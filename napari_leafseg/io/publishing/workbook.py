@@ -1,6 +1,7 @@
 """The tables as one Excel file, in which numbers are numbers, times are times and text is text."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from datetime import datetime
@@ -22,6 +23,7 @@ MAX_ROWS = 1_048_575
 """Excel's limit, below the header. A longer table goes on in further sheets."""
 
 _TIMES = ("time", "emergence_time")
+_LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def write_workbook(path: Path, tables: Sequence[Path], progress: Progress = silent) -> None:
@@ -86,7 +88,7 @@ def _text(sheet: Any, column: str, value: str) -> Any:
         return datetime.fromisoformat(value).replace(tzinfo=None)
     text = original_text(column, value)
     if text[0].isalnum():
-        return printable(text)
+        return _escaped(text)
     cell = _string(sheet, text)
     cell.quotePrefix = True  # It stays text even when the cell is edited.
     return cell
@@ -94,6 +96,11 @@ def _text(sheet: Any, column: str, value: str) -> Any:
 
 def _string(sheet: Any, text: str) -> Any:
     """openpyxl would take "=A1" for a formula, and "#N/A" for an error."""
-    cell = WriteOnlyCell(sheet, printable(text))
+    cell = WriteOnlyCell(sheet, _escaped(text))
     cell.data_type = "s"
     return cell
+
+
+def _escaped(text: str) -> str:
+    """Excel would read the "_x0001_" of a scanner's file name as one control character."""
+    return _LIKE_AN_ESCAPE.sub("_x005F_", printable(text))

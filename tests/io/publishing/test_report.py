@@ -1,0 +1,84 @@
+import re
+from dataclasses import replace
+from html import unescape
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from napari_leafseg.io.exports import export_project
+from napari_leafseg.io.intake import add_array
+from napari_leafseg.io.project import Project
+from napari_leafseg.io.publishing import edition, report
+from napari_leafseg.io.publishing.choices import NOTHING
+from napari_leafseg.leaves import Exclusion, Frame, Target, Tracked
+
+
+@pytest.fixture
+def page_of(tmp_path, monkeypatch):
+    monkeypatch.setattr(edition, "figure_files", lambda *_: {"svg": b"<svg/>"})
+
+    def export(project):
+        export_project(project, tmp_path / "out", publication=replace(NOTHING, report=True))
+        return (tmp_path / "out/report.html").read_text("utf-8")
+
+    return export
+
+
+def words(page):
+    return " ".join(unescape(re.sub(r"(?s)<style.*</style>|<[^>]+>", " ", page)).split())
+
+
+def test_it_has_the_totals_curves_doubts_and_settings(project, page_of):
+    page = page_of(project)
+    for expected in (
+        "Images of 2025-03-17 to 2025-03-19",
+        "2 series 6 images 8 plants 16 leaves 2 doubtful leaves 0 corrected leaves",
+        "Col-0 control 2 Col-0 drought 2 abi1 control 2 abi1 drought 2",
+        "Figure 1. Rosette area (mm²), by genotype and treatment. Mean ± SE, n = 2 plants.",
+        "Leaf id 8, pot B2 tray2, frame 0 Confidence 0.20",
+        f"napari-leafseg {version('napari-leafseg')}",
+        "Model my model",
+        "Method full",
+        "Pots 2 × 2, confirmed Scale 0.5 mm per pixel",
+    ):
+        assert expected in words(page)
+    assert page.count('src="data:image/jpeg') == 6 + 2
+    assert all(x.startswith(("data:", "#")) for x in re.findall(r'(?:src|href)="(.*?)"', page))
+
+
+def test_it_lists_odd_frames_and_exclusions(project, page_of):
+    first, second, *_ = project.entries()
+    project.write_exclusions(first.id, [Exclusion(Target.PLANT, 2, "aphids", True)])
+    project.write_tracked(second.id, Tracked(project.read_frame(second.id), None, "It is blurred."))
+    text = words(page_of(project))
+    assert "tray1_b.png 1 It is blurred." in text
+    assert text.count("aphids") == 1
+    assert "tray1 A2 2 aphids 0 2" in text
+    assert "Col-0 control 2 Col-0 drought 2 abi1 control 2" in text
+
+
+def test_a_missing_photo_is_named_but_not_her_home_folder(project, page_of, tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    project.entries()[0].path.unlink()
+    page = page_of(project)
+    assert "No picture" in page
+    assert str(Path("photos/tray1/tray1_a.png")) in page
+    assert str(tmp_path) not in page
+
+
+def test_a_long_experiment_shows_its_first_and_last_images(project, page_of, monkeypatch):
+    monkeypatch.setattr(report, "MOST_THUMBNAILS", 4)
+    text = words(page_of(project))
+    assert "4 of 6 images are shown" in text
+    assert re.findall(r"Frame (\d)", text) == ["0", "2", "0", "2"]
+
+
+@pytest.mark.parametrize("images", [0, 1])
+def test_a_project_with_no_plant_has_a_report(tmp_path, page_of, images):
+    with Project(tmp_path / "empty.leafseg", create=True) as project:
+        for _ in range(images):
+            entry = add_array(project, np.zeros((20, 30), np.uint8), "soil.png")
+            project.write_frame(entry.id, Frame(entry.shape))
+        assert "There are no measured plants to draw." in page_of(project)
