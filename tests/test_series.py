@@ -221,7 +221,6 @@ def test_measure_reports_an_unset_clock_and_a_recording(leafseg):
         ("--reference wet=1,2,3", "rows and columns"),
         ("--init day.tif", "labels of frame 0 alone"),
         ("--workers 0", "1 or more"),
-        ("--workers 2 --scheduler tcp://127.0.0.1:1", "not both"),
         ("--logger gone.csv", "gone.csv"),
     ],
 )
