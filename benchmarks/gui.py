@@ -30,6 +30,7 @@ from napari_leafseg.editing.document import Snapshot
 from napari_leafseg.editing.runs import frame_to_start
 from napari_leafseg.editing.session import Session
 from napari_leafseg.editing.timelapse import TimeLapse
+from napari_leafseg.editing.warming import warm_up
 from napari_leafseg.geometry import Region, resample, trace
 from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.launch import open_in
@@ -111,7 +112,7 @@ class Hand:
             parts = [*workspace.films, *workspace.results.values()]
             busy = workspace.album.opening or not all(part.is_settled for part in parts)
             done = spare.done() and workspace.survey.is_fresh and workspace.album.prefetch.is_done
-            if done and not busy:
+            if done and not (busy or warm_up().is_alive() or workspace.experiment.is_planning):
                 return
 
     def mouse(self, kind: QEvent.Type, point: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """The images and time-lapses that a file, a folder, a project or an output folder stands for."""
 
+import os
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -39,7 +40,7 @@ class ListedFile:
         reading = Reader().read(Source(self.name, self.path), thermal)
         return reading, Picture(self.name, reading.image.shape[:2], places, self.path)
 
-    def as_time_lapse(self) -> "ListedFrames | None":
+    def as_time_lapse(self) -> ListedFrames | None:
         """Return the time-lapse that the file is, if it is a stack."""
         if not (stack := open_stack(self.path)):
             return None
@@ -93,7 +94,7 @@ class ListedEntry:
         return reading, Picture(self.name, reading.image.shape[:2], (self.project,), content)
 
 
-Listed = ListedFile | ListedEntry | ListedFrames | ListedSeries
+type Listed = ListedFile | ListedEntry | ListedFrames | ListedSeries
 
 
 def list_images(path: Path, time_lapse: bool | None = None) -> list[Listed]:
@@ -158,8 +159,10 @@ def _in_folder(folder: Path, time_lapse: bool | None) -> list[Listed]:
         return [ListedFrames(folder.name, folder)]
     frames = {file for item in series for file in item.files} - {x.entry.path for x in stills}
     # A file that is gone from the folder was renamed or thrown away.
-    elsewhere = [x for x in stills if not (x.entry.path and x.entry.path.is_relative_to(folder))]
-    return [*series, *(file for file in files if file.path.resolve() not in frames), *elsewhere]
+    inside = os.path.join(folder, "")  # noqa: PTH118 (is_relative_to is too slow for thousands)
+    elsewhere = [x for x in stills if not str(x.entry.path).startswith(inside)]
+    loose = [file for file in files if file.path.resolve() not in frames] if frames else files
+    return [*series, *loose, *elsewhere]
 
 
 def _is_one_time_lapse(folder: Path, files: list[ListedFile], series: list[ListedSeries]) -> bool:
@@ -177,10 +180,9 @@ def _entries(path: Path) -> list[ListedSeries | ListedEntry]:
     series, stills = [], []
     with Project(path, read_only=True) as project:
         placed = (entry for entry in project.entries() if entry.position >= 0)
-        for series_id, group in groupby(placed, lambda entry: entry.series_id):
+        for _, group in groupby(placed, lambda entry: entry.series_id):
             entries = list(group)
-            settings = project.series(series_id)
-            if settings.is_sequence:
+            if entries[0].in_sequence:
                 files = frozenset(entry.path for entry in entries)
                 series.append(ListedSeries(entries[0].series, entries[0], path, files))
             else:

@@ -32,7 +32,7 @@ class Batch:
         self._session, self._model, self._lapses = session, model, lapses
 
     def run(
-        self, work: "Stills | TimeLapses", places: tuple[Path, ...], progress: Progress
+        self, work: Stills | TimeLapses, places: tuple[Path, ...], progress: Progress
     ) -> Report | None:
         """Return None if it was stopped. The frames that were done are saved."""
         from napari_leafseg.batch import run_batch

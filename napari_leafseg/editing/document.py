@@ -8,7 +8,7 @@ from itertools import count
 from operator import or_
 from pathlib import Path
 from threading import RLock
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 import numpy as np
 
@@ -31,9 +31,6 @@ from napari_leafseg.traits.temperatures import Measuring
 MAX_SKIPPED_IDS = 1000
 """A painted id further ahead than this is replaced, so that one stroke cannot use up the ids."""
 
-_Arguments = ParamSpec("_Arguments")
-_Returned = TypeVar("_Returned")
-
 
 @dataclass(frozen=True, eq=False)
 class OpenProject:
@@ -55,19 +52,19 @@ class Snapshot:
     """Whether the image file changed after these leaves were found."""
 
     @classmethod
-    def saved(cls, store: Project, entry: Entry, like: Frame | None = None) -> "Snapshot":
+    def saved(cls, store: Project, entry: Entry, like: Frame | None = None) -> Snapshot:
         frame = store.read_frame(entry.id, like)
         stale = entry.state is State.STALE and bool(frame.leaves or frame.image_changed)
         return cls(frame, entry.run if entry.state is State.SEGMENTED or stale else None, stale)
 
 
-def _in_turn(
-    edit: Callable[Concatenate["Document", _Arguments], _Returned],
-) -> Callable[Concatenate["Document", _Arguments], _Returned]:
+def _in_turn[**Arguments, Returned](
+    edit: Callable[Concatenate[Document, Arguments], Returned],
+) -> Callable[Concatenate[Document, Arguments], Returned]:
     @wraps(edit)
     def guarded(
-        document: "Document", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
-    ) -> _Returned:
+        document: Document, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Returned:
         document.attach()
         with document.turn:
             return edit(document, *args, **kwargs)

@@ -56,7 +56,7 @@ class Footage:
     measuring: Measuring = field(default_factory=Measuring)
     clock: Clock = field(default_factory=Clock)
 
-    def reopened(self, thermal: Thermal, clock: Clock) -> "Footage":
+    def reopened(self, thermal: Thermal, clock: Clock) -> Footage:
         """Return the same frames, read and timed in another way."""
         old, (start, interval) = self.sequence, clock.parsed()
         if old.array is not None:
@@ -71,7 +71,7 @@ class Footage:
             new.sources, new.warnings = old.sources, old.warnings
         return replace(self, sequence=new, clock=clock)
 
-    def is_same(self, other: "Footage") -> bool:
+    def is_same(self, other: Footage) -> bool:
         """Return whether both are the same frames of the same project."""
         frames = [
             sorted((s.path.resolve(), s.page or 0) for s in each.sequence.sources if s.path)

@@ -19,7 +19,7 @@ class Handles:
     """The vertices of `outline` that are handles, in order and from 0."""
 
     @classmethod
-    def of(cls, outline: np.ndarray) -> "Handles":
+    def of(cls, outline: np.ndarray) -> Handles:
         count = len(outline)
         closed, indices = np.vstack([outline, outline[:1]]), np.arange(count)
         kept = indices % max(1, count // HANDLES) == 0
@@ -38,7 +38,7 @@ class Handles:
     def points(self) -> np.ndarray:
         return self.outline[self.indices]
 
-    def edited(self, points: np.ndarray) -> "Handles":
+    def edited(self, points: np.ndarray) -> Handles:
         """Return the outline through `points`, with its old detail along the edges that stayed."""
         pieces = np.split(self.outline, self.indices[1:])
         detail = dict(zip(_edge_keys(self.points), pieces, strict=True))

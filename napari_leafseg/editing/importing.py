@@ -21,7 +21,7 @@ from napari_leafseg.merging import lay_over
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress, silent
 
-Annotated = Path | np.ndarray | Sequence[np.ndarray]
+type Annotated = Path | np.ndarray | Sequence[np.ndarray]
 """A grey, palette or colour label file, an (H, W) array of ids, or (N, 2) outlines."""
 
 

@@ -15,11 +15,6 @@ from napari_leafseg.rosette.refit import fit_outline
 _NIBBLE = 0.05  # of a leaf's area
 
 
-def warm_up(model: Model) -> None:
-    """Load the compiled code that fits outlines, so that the first stroke need not wait for it."""
-    fit_outline(Region((0, 2), np.ones((8, 16), bool)), (4.0, 0.0), model.prior)
-
-
 def paint(frame: Frame, stroke: Region, leaf_id: int, spare_plant_id: int, model: Model) -> Frame:
     """Give the pixels of `stroke` to a leaf, which is new if its id is. Id 0 erases them."""
     before = {leaf.id: leaf for leaf in frame.leaves}

@@ -13,7 +13,7 @@ import platformdirs
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import array_hash
 from napari_leafseg.io.images import PROJECT_NAME
-from napari_leafseg.io.project import SUFFIX, Project
+from napari_leafseg.io.project import SUFFIX, Project, stored_path
 from napari_leafseg.io.samples import sample_image
 
 MODEL_SUFFIX = ".leafmodel"
@@ -55,7 +55,7 @@ def places_for_file(file: Path, root: Path | None = None) -> tuple[Path, ...]:
     # Its work may have been done with another folder open, further up or further down.
     for other in (parent / PROJECT_NAME for parent in file.parents if parent != folder):
         with suppress(LeafsegError), Project(other, read_only=True) as project:
-            if any(entry.path == file for entry in project.entries()):
+            if project.entries_where("path = ?", stored_path(file, project.path.parent)):
                 return (other,)
     return folder / PROJECT_NAME, spare
 

@@ -2,22 +2,29 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from napari_leafseg.editing.places import existing_place, places_for_file
 from napari_leafseg.editing.session import Session
+from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import State
 from napari_leafseg.io.grouping import plan_series, save_plan
-from napari_leafseg.io.images import PROJECT_NAME, natural_key
+from napari_leafseg.io.images import PROJECT_NAME, TABLES, list_files, natural_key
+from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.plans import NO_TIME, Plan
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.publishing.choices import WORKBOOK
+from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.rounds import Shot
-from napari_leafseg.io.sheets import load_sheet, save_sheet
+from napari_leafseg.io.sheet_files import WORKBOOK_SUFFIXES
+from napari_leafseg.io.sheets import load_sheet, read_sheet, save_sheet
 from napari_leafseg.io.times import as_text
 from napari_leafseg.progress import Progress, silent
 
 LEFT_OUT = ""
 """In place of a series' name."""
+_TABLES_TRIED, _SHEETS_OFFERED = 8, 2
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Board:
     cells: dict[tuple[str, str], list[Shot]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, plan: Plan) -> "Board":
+    def of(cls, plan: Plan) -> Board:
         cells = defaultdict(list)
         for (series, day), shots in plan.cells().items():
             cells[series, plan.days[day]] = shots
@@ -57,6 +64,7 @@ class Planning:
             for parent in sorted({file.path.parent for file in self.plan.survey.files})
             if parent != self.folder and (parent / PROJECT_NAME).exists()
         ]
+        self.sheet_files = _sheets_in(self.folder, self.plan)
         self.look_at_project()
 
     @property
@@ -100,10 +108,8 @@ class Planning:
         """Take in its frames, and its sample sheet, which may be changed elsewhere."""
         if place := self._place:
             with self._session.reading(place) as store:
-                sheet, entries = (
-                    load_sheet(store),
-                    store.entries_where("is_sequence AND position>=0"),
-                )
+                sheet = load_sheet(store)
+                entries = store.entries_where("is_sequence AND position>=0")
             self._saved = {(x.path, x.series): (x.time, x.state) for x in entries}
             if sheet != self.plan.sheet:
                 self.plan, self._done, self._undone = self.plan.with_sheet(sheet), [], []
@@ -139,3 +145,18 @@ class Planning:
                 save_sheet(store, plan.sheet)
         self.plan = plan
         return old
+
+
+def _sheets_in(folder: Path, plan: Plan) -> list[Path]:
+    """They are only offered: one may be out of date, and a wrong genotype is worse than none."""
+    frames, ours = {file.path for file in plan.survey.files}, {*TABLES, WORKBOOK}
+    tables = list_files(folder, TEXT_SUFFIXES.union(WORKBOOK_SUFFIXES))
+    others = [path for path in tables if path not in frames and path.name not in ours]
+    return list(islice(filter(_is_sheet, others[:_TABLES_TRIED]), _SHEETS_OFFERED))
+
+
+def _is_sheet(path: Path) -> bool:
+    try:
+        return bool(read_sheet(path).columns)
+    except LeafsegError as error:
+        return isinstance(error, Unanswered)

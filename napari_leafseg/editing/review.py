@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from napari_leafseg.editing.curves import Curves
 from napari_leafseg.editing.document import Document, OpenProject
 from napari_leafseg.editing.marks import accept, set_checked
+from napari_leafseg.editing.stages import exclusions_by_series
 from napari_leafseg.editing.timeline import (
     AREA_JUMP,
     TEMPERATURE_JUMP,
@@ -53,6 +55,10 @@ class Doubt:
     """The reasons in words, with the size of each jump."""
 
 
+_known: WeakKeyDictionary[OpenProject, dict[int, tuple[object, list[Doubt]]]] = WeakKeyDictionary()
+"""Each series' doubts, after what they rest on: an edit changes one series of perhaps thousands."""
+
+
 def review_queue(
     project: OpenProject,
     curves: Mapping[int, Curves] | None = None,
@@ -69,16 +75,21 @@ def review_queue(
     store, doubts = project.store, []
     summaries = project.summaries.frames(series_id)
     entries = {entry.id: entry for entry in store.entries()}
+    excluded, known = exclusions_by_series(store), _known.setdefault(project, {})
     for series, group in groupby(summaries, lambda frame: frame.series_id):
-        frames, exclusions = list(group), store.exclusions(series)
-        places = {frame.position: entries[frame.id] for frame in frames}
-        doubts += [
-            _changed(places[frame.position])
-            for frame in frames
-            if frame.image_changed and not Excluded.at(frame.position, exclusions).frame
-        ]
-        timeline = build_timeline(frames, max(places) + 1, exclusions, (curves or {}).get(series))
-        doubts += _doubts(timeline, places, below)
+        frames, exclusions = list(group), excluded.get(series, {})
+        places, own = {x.position: entries[x.id] for x in frames}, (curves or {}).get(series)
+        marks = [(x.checked, x.image_changed, x.leaves.tobytes()) for x in frames]
+        basis = marks, places, exclusions, own, below
+        if series not in known or known[series][0] != basis:
+            timeline = build_timeline(frames, max(places) + 1, exclusions, own)
+            changed = [
+                _changed(places[frame.position])
+                for frame in frames
+                if frame.image_changed and not Excluded.at(frame.position, exclusions).frame
+            ]
+            known[series] = basis, [*changed, *_doubts(timeline, places, below)]
+        doubts += known[series][1]
     chosen = (doubt for doubt in doubts if plant is None or doubt.plant == plant)
     return sorted(chosen, key=lambda doubt: doubt.score)
 

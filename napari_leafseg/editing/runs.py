@@ -22,7 +22,7 @@ from napari_leafseg.rosette.segment import segment
 from napari_leafseg.tracking.starts import frame_from_labels, frame_from_outlines
 from napari_leafseg.tracking.track import track
 
-Start = Frame | np.ndarray | Sequence[np.ndarray]
+type Start = Frame | np.ndarray | Sequence[np.ndarray]
 """Initial contours: leaves, a label image, or (N, 2) outlines."""
 
 

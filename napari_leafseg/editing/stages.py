@@ -15,7 +15,7 @@ from napari_leafseg.io.entries import Entry, State
 from napari_leafseg.io.images import ImageFile
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.stacks import is_stack
-from napari_leafseg.leaves import Excluded
+from napari_leafseg.leaves import Excluded, Exclusion
 
 
 class Stage(StrEnum):
@@ -79,6 +79,13 @@ def position_of(album: Sequence[Listed], entry: Entry) -> int | None:
     return next(found, None)
 
 
+def exclusions_by_series(project: Project) -> dict[int, dict[int, tuple[Exclusion, ...]]]:
+    """Return `Project.exclusions` of the series that have any."""
+    with project.transaction() as db:
+        query = "SELECT DISTINCT series FROM frames WHERE exclusions != '[]'"
+        return {id_: project.exclusions(id_) for (id_,) in db.execute(query).fetchall()}
+
+
 def _key(item: Listed) -> object:
     if isinstance(item, ListedEntry | ListedSeries):
         return item.entry.series_id
@@ -96,8 +103,7 @@ def _stages(project: Project) -> dict[object, set[Stage]]:
     with project.transaction() as db:
         query = "SELECT id, checked, image_changed FROM frames"
         marks = {id_: (checked, changed) for id_, checked, changed in db.execute(query)}
-        query = "SELECT DISTINCT series FROM frames WHERE exclusions != '[]'"
-        exclusions = {id_: project.exclusions(id_) for (id_,) in db.execute(query).fetchall()}
+        exclusions = exclusions_by_series(project)
         entries = project.entries_where("position >= 0")
     stages = defaultdict(set)
     for entry in entries:

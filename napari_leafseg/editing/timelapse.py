@@ -90,7 +90,7 @@ class TimeLapse:
         """Return the matrix from the first frame to this one, or None if they do not match."""
         return self.entries[position].matrix if self.entries else np.eye(3)
 
-    def document(self, position: int) -> "FrameDocument":
+    def document(self, position: int) -> FrameDocument:
         shape = self.sequence.shape
         with suppress(LeafsegError):
             shape = self.read(position).image.shape

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class Album:
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.images: list[Listed] = []
         self.position = 0
@@ -55,6 +55,10 @@ class Album:
         return bool(self.images) and isinstance(
             self.images[self.position], ListedFrames | ListedSeries
         )
+
+    @property
+    def is_of_folder(self) -> bool:
+        return self.source is not None and self.source.is_dir()
 
     @property
     def places_wanted(self) -> tuple[Path, ...]:

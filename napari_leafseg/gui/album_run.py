@@ -14,7 +14,7 @@ from napari_leafseg.io.report import Report
 from napari_leafseg.leaves import Method
 from napari_leafseg.progress import Progress, stage
 
-Outcome = list[Report | None] | Unanswered
+type Outcome = list[Report | None] | Unanswered
 
 
 class AlbumRun:

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QDialog, QPushButton, QWidget
 
 from napari_leafseg.gui.parts import Message, button, column
 from napari_leafseg.io.questions import Answer, Question, Unanswered
-
-Value = TypeVar("Value")
 
 
 class QuestionBox(QWidget):
@@ -53,7 +51,7 @@ def ask(parent: QWidget, question: Question) -> Answer | None:
     return answers[0] if answers else None
 
 
-def with_answers(parent: QWidget, read: Callable[..., Value]) -> Value | None:
+def with_answers[Value](parent: QWidget, read: Callable[..., Value]) -> Value | None:
     """Call `read` with her answers until it has no question left. Return None if she cancels."""
     answers: dict[str, Any] = {}
     while True:

@@ -64,7 +64,7 @@ def refuse_while_running(workspace: Workspace) -> None:
         raise LeafsegError("Wait until the run has ended, or cancel it.")
 
 
-def conclusion(batch: Batch, reports: Sequence["Report | None"], again: str) -> str:
+def conclusion(batch: Batch, reports: Sequence[Report | None], again: str) -> str:
     """Return what a batch did, or raise it with its problems. `again` is its button."""
     if not all(reports):
         done = counted(len(batch.saved), "image", "images")

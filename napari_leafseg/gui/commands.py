@@ -23,12 +23,12 @@ class Command(NamedTuple):
     keys: tuple[str, ...]
     """As napari spells them. The first is the one that is shown."""
     tip: str
-    run: Callable[["Workspace"], object]
-    is_possible: Callable[["Workspace"], object]
+    run: Callable[[Workspace], object]
+    is_possible: Callable[[Workspace], object]
     anywhere: bool = False
     """Whether its keys also work in the user's own layers."""
 
-    def attempt(self, workspace: "Workspace") -> None:
+    def attempt(self, workspace: Workspace) -> None:
         if self.is_possible(workspace):
             workspace.attempt(lambda: self.run(workspace))
 
@@ -39,7 +39,7 @@ def _tool(name: str) -> Command:
     )
 
 
-def _delete_selected(workspace: "Workspace") -> None:
+def _delete_selected(workspace: Workspace) -> None:
     result, active = workspace.open_result(), workspace.viewer.layers.selection.active
     if active in (result.outlines.layer, result.centres.layer) and active.selected_data:
         active.remove_selected()
@@ -52,22 +52,22 @@ def _delete_selected(workspace: "Workspace") -> None:
         raise LeafsegError("Select a leaf or a centre to delete.")
 
 
-def _peek(workspace: "Workspace") -> None:
+def _peek(workspace: Workspace) -> None:
     result = workspace.open_result()
     visible = result.is_hidden
     for layer in result.layers:
         layer.visible = visible
 
 
-def _check(workspace: "Workspace") -> None:
+def _check(workspace: Workspace) -> None:
     document = workspace.open_result().document
     set_checked(document, not document.frame.checked)
 
 
-def _press(name: str) -> Callable[["Workspace"], None]:
+def _press(name: str) -> Callable[[Workspace], None]:
     """A job is started by its button, which gives way to its progress bar."""
 
-    def press(workspace: "Workspace") -> None:
+    def press(workspace: Workspace) -> None:
         if (button := workspace.window.findChild(QPushButton, name)) and not button.isHidden():
             button.click()
 

@@ -15,7 +15,7 @@ from napari_leafseg.io.images import read_image, read_labels
 from napari_leafseg.io.project import SUFFIX
 from napari_leafseg.io.samples import sample_image, sample_labels, sample_sequence
 
-Layers = list[tuple[Any, ...]]
+type Layers = list[tuple[Any, ...]]
 
 
 def rosette() -> Layers:

@@ -1,11 +1,15 @@
 """Plots of what a model's snake expects of a leaf's outline."""
 
+from typing import TYPE_CHECKING
+
 from qtpy.QtWidgets import QWidget
 
-from napari_leafseg.gui.charts import Chart, pg
 from napari_leafseg.gui.parts import column
 from napari_leafseg.gui.themes import theme_colour
 from napari_leafseg.snake.densities import Densities
+
+if TYPE_CHECKING:
+    from napari_leafseg.gui.charts import Chart
 
 COLOURS = "#3fae5a", "#999999"
 HEIGHT = 110
@@ -16,7 +20,7 @@ class DensityPlots(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.charts: list[pg.PlotWidget] = []
+        self.charts: list[Chart] = []
         self._column = column(self)
         self.setToolTip("The densities that the probabilistic snake learned.")
 
@@ -27,9 +31,12 @@ class DensityPlots(QWidget):
             widget.clear()
             widget.setLabel("bottom", plot.x_label)
             for (name, curve), colour in zip(plot.curves.items(), COLOURS, strict=False):
-                widget.plot(plot.x, curve, name=name, pen=pg.mkPen(colour, width=2), antialias=True)
+                pen = {"color": colour, "width": 2}
+                widget.plot(plot.x, curve, name=name, pen=pen, antialias=True)
 
-    def _add(self) -> pg.PlotWidget:
+    def _add(self) -> Chart:
+        from napari_leafseg.gui.charts import Chart
+
         widget = Chart()
         widget.setFixedHeight(HEIGHT)
         widget.setMouseEnabled(False, False)

@@ -13,7 +13,6 @@ from qtpy.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPixmap, QPo
 from scipy import ndimage
 
 from napari_leafseg.colours import PALETTE, leaf_colour
-from napari_leafseg.gui.charts import pg
 from napari_leafseg.gui.marks import DOUBTED, EXCLUDED
 from napari_leafseg.gui.screen import Screen
 from napari_leafseg.leaves import Frame, Leaf
@@ -35,6 +34,8 @@ def colour_of(leaf_id: int) -> QColor:
 
 
 def polygon(points: np.ndarray) -> QPolygonF:
+    from napari_leafseg.gui.charts import pg
+
     shape = pg.functions.create_qpolygonf(len(points))
     pg.functions.ndarray_from_qpolygonf(shape)[:] = points
     return shape

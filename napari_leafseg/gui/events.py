@@ -4,11 +4,9 @@
 # mypy: disable-error-code="arg-type, func-returns-value"
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 from qtpy.QtCore import QEvent, QObject
-
-Event = TypeVar("Event", bound=QEvent)
 
 _awaited: set[Callable[[], None]] = set()
 
@@ -24,7 +22,7 @@ def when_destroyed(owner: QObject, action: Callable[[], object]) -> None:
     owner.destroyed.connect(slot)
 
 
-def as_event(event: QEvent, kind: type[Event]) -> Event:
+def as_event[Event: QEvent](event: QEvent, kind: type[Event]) -> Event:
     """PyQt passes the wrapper of an earlier event, of any class, if one lives on at its address."""
     if isinstance(event, kind):
         return event

@@ -15,7 +15,7 @@ REASONS = "damaged", "dead", "hidden", "out of focus", "cut off by the edge"
 
 
 class ExcludeDialog(QDialog):
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self.setWindowTitle("Exclude from the measures")
         result = workspace.open_result()

@@ -25,7 +25,7 @@ class Experiment(QObject):
     changed = Signal()
     run_asked = Signal()
 
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.planning: Planning | None = None
         self.dialog: PlanDialog | None = None
@@ -44,6 +44,14 @@ class Experiment(QObject):
     @property
     def is_planning(self) -> bool:
         return self._job is not None
+
+    @property
+    def has_several_series(self) -> bool:
+        """Whether the images of the open folder cannot be taken as one time-lapse."""
+        album, planning = self._workspace.album, self.planning
+        if planning and planning.is_experiment and len(planning.plan.series) > 1:
+            return True
+        return album.folder is None and len(album.images) > 1 and album.is_of_folder
 
     def show(self) -> None:
         """Show the grid, with any files that the folder has gained."""
@@ -72,27 +80,27 @@ class Experiment(QObject):
         if album.time_lapse is None and (has_series or has_new):
             self._plan(self._offer, insist=False)
 
-    def _offer(self, planning: "Planning") -> None:
+    def _offer(self, planning: Planning) -> None:
         is_untouched = set(self._workspace.survey.findings.stages) <= {Stage.NEW}
         is_due = planning.has_series or (is_untouched and planning.is_experiment)
         if is_due and planning.to_do and not self.batch:
             self._show(planning)
 
-    def _plan(self, then: Callable[["Planning"], None], insist: bool) -> None:
+    def _plan(self, then: Callable[[Planning], None], insist: bool) -> None:
         workspace, folder = self._workspace, self._workspace.album.source
-        if not (folder and folder.is_dir()):
+        if not (folder and workspace.album.is_of_folder):
             return
 
-        def plan(progress: "Progress") -> "Planning":
+        def plan(progress: Progress) -> Planning:
             from napari_leafseg.editing.planning import Planning
 
             return Planning(folder, workspace.session, progress)
 
-        def keep(planned: "Future[Planning]") -> None:
+        def keep(planned: Future[Planning]) -> None:
             self.planning = planned.result()
             then(self.planning)
 
-        def finish(planned: "Future[Planning]") -> None:
+        def finish(planned: Future[Planning]) -> None:
             if job is self._job:
                 self._job = None
                 (workspace.attempt if insist else workspace.quietly)(lambda: keep(planned))
@@ -110,7 +118,7 @@ class Experiment(QObject):
             self._job.cancelled.set()
         self._job = None
 
-    def _show(self, planning: "Planning") -> None:
+    def _show(self, planning: Planning) -> None:
         from napari_leafseg.gui.plan_dialog import PlanDialog
 
         self.close()

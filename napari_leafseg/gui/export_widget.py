@@ -14,8 +14,6 @@ from napari_leafseg.gui.jobs import JobPanel, with_problems
 from napari_leafseg.gui.parts import Message, button, column, row
 from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.io.entries import State
-from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.output_folder import earlier_run
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.choices import FORMATS, REPORT, Chart, Publication
 from napari_leafseg.io.publishing.ledger import Ledger
@@ -79,8 +77,11 @@ class ExportWidget(QWidget):
         self.update_button.setFixedWidth(64)
         self.report_button = button("Open report", "", lambda: self._open(REPORT))
         self.folder_button = button("Open folder", "", self._open)
-        results = row(self.report_button, self.folder_button)
-        column(self, self.job, results, row(self.lag, self.update_button))
+        # As bare layouts, these two rows would narrow the whole widget while they are empty.
+        self._results, self._lagging = QWidget(), QWidget()
+        column(self._results, row(self.report_button, self.folder_button))
+        column(self._lagging, row(self.lag, self.update_button))
+        column(self, self.job, self._results, self._lagging)
         self._exported: Path | None = None
         self._folders: dict[Path, Path] = {}
         """Where each project was last exported to."""
@@ -96,13 +97,13 @@ class ExportWidget(QWidget):
         folder = None if busy else workspace.survey.findings.lagging
         self.lag.warn("The tables are out of date." if folder else "")
         self.lag.setToolTip(f"Those in {folder} lack your last corrections.")
-        self.update_button.setVisible(folder is not None)
+        self._lagging.setVisible(folder is not None)
         self.figure_button.setVisible(not self.job.running)
         if folder and workspace.survey.is_fresh:
             self.job.message.forget()
             self._exported = None
         exported = None if self.job.running else self._exported
-        self.folder_button.setVisible(exported is not None)
+        self._results.setVisible(exported is not None)
         self.report_button.setVisible(exported is not None and (exported / REPORT).exists())
 
     def _forget_news(self) -> None:
@@ -158,9 +159,9 @@ class ExportWidget(QWidget):
         publication = _with_chart(self.kinds.publication, chart, folder)
 
         def export(progress: Progress) -> list[str]:
-            with Project(path, read_only=True) as copy:  # She may close hers meanwhile.
-                problems = export_project(copy, folder, progress, publication=publication)
-            return [*problems, *earlier_run(folder)["warnings"]]
+            from napari_leafseg.editing.exporting import export_all
+
+            return export_all(path, folder, publication, progress)
 
         def finish(problems: list[str]) -> str:
             self._exported = folder

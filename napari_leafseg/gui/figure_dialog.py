@@ -128,14 +128,14 @@ class FigureDialog(QDialog):
     def _measure(self) -> None:
         path, known, chart = self.path, self._measured, self._chosen() if self._measured else None
 
-        def work(progress: Progress) -> "Measured":
+        def work(progress: Progress) -> Measured:
             from napari_leafseg.editing.previews import measure
 
             return measure(path, chart, known, progress)
 
         self.job.start(work, self._draw)
 
-    def _draw(self, measured: "Measured") -> str:
+    def _draw(self, measured: Measured) -> str:
         is_new, self._measured = measured is not self._measured, measured
         self._is_due = False
         if is_new:
@@ -201,7 +201,7 @@ class FigureDialog(QDialog):
             self.trait.offer([(title, name) for name, title in traits.items()], kept)
 
 
-def _drawn(measured: "Measured", chart: Chart) -> tuple[bytes, str] | LeafsegError:
+def _drawn(measured: Measured, chart: Chart) -> tuple[bytes, str] | LeafsegError:
     """The error is returned, as she may have chosen another figure meanwhile."""
     try:
         return measured.draw(chart)

@@ -29,7 +29,7 @@ POLL_MS = 100
 class Film(QObject):
     """The frame in view is a document like any other. This has what spans the frames."""
 
-    def __init__(self, workspace: "Workspace", image: Image, lapse: TimeLapse) -> None:
+    def __init__(self, workspace: Workspace, image: Image, lapse: TimeLapse) -> None:
         super().__init__(workspace)
         self.image, self.lapse = image, lapse
         self.curves = Curves()

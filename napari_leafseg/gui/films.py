@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Films:
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._films: dict[Image, Film] = {}
         self._resting: list[TimeLapse] = []

@@ -45,7 +45,7 @@ class Gesture:
     NEEDS_SIGHT = False
 
     def __init__(
-        self, workspace: "Workspace", result: "Result", point: np.ndarray, zoom: float
+        self, workspace: Workspace, result: Result, point: np.ndarray, zoom: float
     ) -> None:
         self.workspace, self.result, self.document = workspace, result, result.document
         self.frame, self.start, self.stroke = result.document.frame, point, [point]

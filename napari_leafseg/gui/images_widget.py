@@ -13,6 +13,7 @@ from napari_leafseg.gui.parts import Message, button, column, row
 from napari_leafseg.gui.read_only import ReadOnlyNotice
 from napari_leafseg.gui.series_panel import SeriesPanel
 from napari_leafseg.gui.table import Table
+from napari_leafseg.gui.tutorials import tutorial_buttons
 from napari_leafseg.gui.workspace import workspace_of
 from napari_leafseg.io.images import MOVIE_SUFFIXES, SUFFIXES
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
@@ -34,9 +35,10 @@ class ImagesWidget(QWidget):
             name: button(name, "Open a simulated sample.", partial(self._sample, key))
             for name, key in SAMPLES.items()
         }
+        self.tutorials = tutorial_buttons(workspace)
         self.welcome = QWidget()
         advice = Message("Drop a folder of images on this window, or try a sample:")
-        column(self.welcome, advice, row(*self.samples.values()))
+        column(self.welcome, advice, row(*self.samples.values()), row(*self.tutorials.values()))
         self.images = Table({"Image": 0, "Status": 12}, 4)
         self.images.setFixedHeight(self.images.sizeHint().height())
         self.images.chosen.connect(self._go_to)

@@ -11,11 +11,11 @@ from qtpy.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.events import when_destroyed
-from napari_leafseg.gui.parts import Message, column, row
+from napari_leafseg.gui.parts import column, row
+from napari_leafseg.gui.problem_list import ProblemList
 from napari_leafseg.progress import Cancelled, Progress, TimeLeft
 
 POLL_MS = 30
-SHOWN = 2
 
 
 def explain(error: Exception) -> str:
@@ -28,11 +28,18 @@ def explain(error: Exception) -> str:
     return f"Something went wrong: {str(error) or type(error).__name__}"
 
 
+class Problems(LeafsegError):
+    """A job has done what it could."""
+
+    def __init__(self, said: str, problems: Sequence[str]) -> None:
+        self.said, self.problems = said, list(dict.fromkeys(problems))
+        super().__init__(" ".join([said, *self.problems]))
+
+
 def with_problems(said: str, problems: Sequence[str]) -> str:
-    """Return what a job did, or raise it with the first few of its problems."""
+    """Return what a job did, or raise it with its problems."""
     if problems:
-        more = [f"And {len(problems) - SHOWN} more."] if len(problems) > SHOWN else []
-        raise LeafsegError(" ".join([said, *problems[:SHOWN], *more]))
+        raise Problems(said, problems)
     return said
 
 
@@ -88,7 +95,7 @@ class JobPanel(QWidget):
         self.bar = QProgressBar()
         self.cancel_button = QPushButton("Cancel")
         self.cancel_button.clicked.connect(self._on_cancel)
-        self.message = Message()
+        self.message = ProblemList()
         self.buttons = row(self.button, self.bar, self.cancel_button)
         column(self, self.buttons, self.message)
         self._job: Job | None = None
@@ -128,6 +135,8 @@ class JobPanel(QWidget):
         self.message.say("")
         try:
             action()
+        except Problems as found:
+            self.message.show_problems(found.said, found.problems)
         except Exception as error:
             self.message.warn(explain(error))
 

@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from napari_leafseg.gui.workspace import Workspace
 
 
-def bind_keys(workspace: "Workspace", target: Viewer | Layer, *names: str) -> None:
+def bind_keys(workspace: Workspace, target: Viewer | Layer, *names: str) -> None:
     """Bind some commands, by default all. A layer's keys beat the viewer's, so each needs them."""
     for command in (COMMANDS[name] for name in names or COMMANDS):
         for key in command.keys:
             target.bind_key(key, _handler(workspace, command), overwrite=True)
 
 
-def _handler(workspace: "Workspace", command: Command) -> Callable[[object], None]:
+def _handler(workspace: Workspace, command: Command) -> Callable[[object], None]:
     def on_key(target: object) -> None:
         # In a layer of her own, such as rough outlines, undo must not take back the leaves.
         active = workspace.viewer.layers.selection.active

@@ -1,13 +1,17 @@
 """Asks where a project's images are, if they are not where it expects them."""
 
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 
 from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_leafseg.editing.albums import ListedEntry, ListedSeries
-from napari_leafseg.gui.jobs import JobPanel
+from napari_leafseg.gui.jobs import JobPanel, in_background
 from napari_leafseg.gui.parts import Message, column
 from napari_leafseg.gui.workspace import Workspace
+from napari_leafseg.io.entries import Entry
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.relocating import Relocation, missing_images, relocate
 from napari_leafseg.words import counted
 
@@ -34,14 +38,12 @@ class MissingImages(QWidget):
             saved = (x.project for x in album if isinstance(x, ListedEntry | ListedSeries))
             self._project = next(saved, None)
             self.hide()
-            self._workspace.quietly(self._ask)
+            if project := self._project:
+                in_background(self, lambda: _missing(project), partial(self._ask, album))
 
-    def _ask(self) -> None:
-        if self._project is None:
-            return
-        with self._workspace.session.reading(self._project) as store:
-            missing = missing_images(store)
-        if missing:
+    def _ask(self, album: object, found: Future[list[Entry]]) -> None:
+        """A project that cannot be read is reported when its image is shown."""
+        if album is self._album and not found.exception() and (missing := found.result()):
             count = counted(len(missing), "image is", "images are")
             self.question.warn(f"{count} missing, such as {missing[0].name}. Where are they now?")
             self.show()
@@ -60,3 +62,8 @@ class MissingImages(QWidget):
             return str(relocation)
 
         self.job.start(lambda progress: relocate(store, Path(folder), progress), finish)
+
+
+def _missing(project: Path) -> list[Entry]:
+    with Project(project, read_only=True) as store:
+        return missing_images(store)

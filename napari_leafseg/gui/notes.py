@@ -4,6 +4,7 @@ from qtpy.QtWidgets import QWidget
 
 from napari_leafseg.gui.parts import Message, column
 from napari_leafseg.gui.workspace import Workspace
+from napari_leafseg.io.units import Unit
 
 
 class Notes(QWidget):
@@ -30,6 +31,9 @@ class Notes(QWidget):
         time = source.time.replace("T", " ") if source.time else "no time"
         self.frame.say(f"Frame {position}: {time}")
         self.frame.setToolTip(str(source).rstrip(","))
-        self.unit.say(lapse.sequence.why)
+        is_plain_colour = film.image.rgb and lapse.sequence.unit is Unit.NONE
+        why = lapse.sequence.why
+        self.unit.say("No temperatures in a colour picture." if is_plain_colour else why)
+        self.unit.setToolTip(why)
         amiss = filter(None, [film.problem, *self._doubts, lapse.flaw(position)])
         self.warnings.warn("\n".join(amiss))

@@ -19,7 +19,7 @@ TITLE = "Leaves over time"
 LAYOUT_MS = 50
 
 
-def open_over_time(workspace: Workspace) -> "OverTime":
+def open_over_time(workspace: Workspace) -> OverTime:
     window = workspace.viewer.window
     if (widget := window.dock_widgets.get(TITLE)) is None:
         widget = OverTime(workspace)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class Overlay(QWidget):
-    def __init__(self, workspace: "Workspace", canvas: QWidget) -> None:
+    def __init__(self, workspace: Workspace, canvas: QWidget) -> None:
         super().__init__(canvas)
         self._workspace = workspace
         self._sheet = QPixmap()
@@ -58,7 +58,7 @@ class Overlay(QWidget):
         finally:
             painter.end()
 
-    def _still_part(self, result: "Result", screen: Screen) -> QPixmap:
+    def _still_part(self, result: Result, screen: Screen) -> QPixmap:
         frame, marks, lines = result.document.frame, result.marks, result.outlines.layer.visible
         ratio, names = self.devicePixelRatioF(), self._workspace.tray.leaf_names
         shows = frame, marks, lines, names, screen.matrix.tobytes(), self.size(), ratio
@@ -74,7 +74,7 @@ class Overlay(QWidget):
                 painter.end()
         return self._sheet
 
-    def _draw_chosen(self, painter: QPainter, result: "Result", screen: Screen) -> None:
+    def _draw_chosen(self, painter: QPainter, result: Result, screen: Screen) -> None:
         """Draw the leaf under the mouse, and the selected one with what the tool can change."""
         pointer = self._workspace.pointer
         if self._workspace.viewer.layers.selection.active is result.outlines.layer:
@@ -98,7 +98,7 @@ class Overlay(QWidget):
                 drawing.draw_line(painter, ends)
                 draw_dots(painter, ends, 3)
 
-    def _draw_centres(self, painter: QPainter, result: "Result", screen: Screen) -> None:
+    def _draw_centres(self, painter: QPainter, result: Result, screen: Screen) -> None:
         plants = result.document.frame.plants
         centres = screen.to_canvas(np.reshape([plant.centre for plant in plants], (-1, 2)))
         draw_dots(painter, centres, 4)

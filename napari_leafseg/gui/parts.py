@@ -27,7 +27,7 @@ from qtpy.QtWidgets import (
 
 from napari_leafseg.leaves import Method
 
-Fields = dict[str, QWidget | QLayout]
+type Fields = dict[str, QWidget | QLayout]
 """The rows of a form, by label."""
 
 SPACING = 4

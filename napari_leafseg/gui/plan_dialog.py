@@ -16,12 +16,11 @@ from napari_leafseg.gui.jobs import explain
 from napari_leafseg.gui.parts import Message, button, column, row
 from napari_leafseg.gui.plan_grid import PlanGrid, ShotList
 from napari_leafseg.gui.plan_rules import Change, PlanRules
+from napari_leafseg.gui.problem_list import ProblemList
 from napari_leafseg.gui.thumbnails import Thumbnails
 from napari_leafseg.io.plans import Plan
 from napari_leafseg.io.times import time_from
 from napari_leafseg.words import counted
-
-SHOWN_WARNINGS = 3
 
 
 class PlanDialog(QDialog):
@@ -33,9 +32,9 @@ class PlanDialog(QDialog):
         self.planning = planning
         self.setWindowTitle(f"Series in {planning.folder.name}")
         self.thumbnails = Thumbnails(self)
-        self.rules, self.question = PlanRules(self._change), QuestionBox()
+        self.rules, self.question = PlanRules(self._change, planning.sheet_files), QuestionBox()
         self.grid, self.shots = PlanGrid(self.thumbnails), ShotList(self.thumbnails)
-        self.summary, self.warnings, self.problem = Message(), Message(), Message()
+        self.summary, self.warnings, self.problem = Message(), ProblemList(), Message()
         self.fixes = {
             "move": button("Move to…", "Put them in another series, or a new one.", self._move),
             "drop": button("Leave out", "They get no leaves and no rows. (Delete)", self._drop),
@@ -80,9 +79,7 @@ class PlanDialog(QDialog):
         self.summary.say(_summary(plan))
         warnings = [*planning.other_projects, *plan.warnings]
         warnings += [f"{series.name}: {x}" for series in plan.series for x in series.warnings]
-        if (more := len(warnings) - SHOWN_WARNINGS) > 0:
-            warnings[SHOWN_WARNINGS:] = [f"And {more} more."]
-        self.warnings.warn("\n".join(warnings))
+        self.warnings.show_problems("", warnings)
         self.undo_button.setEnabled(planning.can_undo)
         self.redo_button.setEnabled(planning.can_redo)
         self.run_button.setEnabled(bool(plan.series) and not plan.questions)

@@ -15,7 +15,7 @@ from qtpy.QtCore import (
     Qt,
     Signal,
 )
-from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPen, QPixmap
+from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPen, QPixmap, QResizeEvent
 from qtpy.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QTableView
 
 from napari_leafseg.editing.planning import LEFT_OUT, Board
@@ -28,6 +28,7 @@ from napari_leafseg.io.rounds import Shot
 ROLE, CENTRE = Qt.ItemDataRole, Qt.AlignmentFlag.AlignCenter
 SHOTS = int(ROLE.UserRole)
 CELL = QSize(84, 66)
+MARGIN = 24
 SELECTED, NOTABLE = "#6f8bff", "#f5cf87"
 
 
@@ -86,11 +87,8 @@ class Tile(QStyledItemDelegate):
         return self._size
 
     def paint(self, painter: Any, option: Any, index: QModelIndex) -> None:
-        shots, room, metrics = (
-            index.data(SHOTS)(),
-            option.rect.adjusted(2, 2, -2, -2),
-            option.fontMetrics,
-        )
+        shots, metrics = index.data(SHOTS)(), option.fontMetrics
+        room = option.rect.adjusted(2, 2, -2, -2)
         painter.save()
         painter.setPen(theme_colour("text"))
         if option.state & QStyle.StateFlag.State_Selected:
@@ -140,10 +138,7 @@ class PlanGrid(QTableView):
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        top: Any = self.horizontalHeader()
         side: Any = self.verticalHeader()
-        top.setDefaultSectionSize(max(CELL.width(), top.fontMetrics().horizontalAdvance("0" * 11)))
-        side.setDefaultSectionSize(CELL.height())
         side.setMaximumWidth(220)
         side.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         side.sectionDoubleClicked.connect(self._ask_to_rename)
@@ -163,6 +158,11 @@ class PlanGrid(QTableView):
         self.days.beginResetModel()
         self.days.board = board
         self.days.endResetModel()
+        self._fit_cells()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._fit_cells()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         self._held = None
@@ -190,6 +190,16 @@ class PlanGrid(QTableView):
         elif target == held:
             self.setCurrentIndex(held)
 
+    def _fit_cells(self) -> None:
+        """A small experiment gets large thumbnails."""
+        top: Any = self.horizontalHeader()
+        side: Any = self.verticalHeader()
+        across = (self.width() - side.sizeHint().width() - MARGIN) / max(top.count(), 1)
+        down = (self.height() - top.sizeHint().height() - MARGIN) / max(side.count(), 1)
+        cell = CELL * max(min(min(across, SIDE) / CELL.width(), down / CELL.height()), 1)
+        top.setDefaultSectionSize(max(cell.width(), top.fontMetrics().horizontalAdvance("0" * 11)))
+        side.setDefaultSectionSize(cell.height())
+
     def _ask_to_rename(self, row: int) -> None:
         if (name := self.days.board.rows[row]) != LEFT_OUT:
             self.rename_asked.emit(name)
@@ -204,6 +214,7 @@ class ShotList(QListView):
         self.setModel(self.listed)
         Tile(self, thumbnails, QSize(SIDE, SIDE))
         self.setUniformItemSizes(True)
+        self.setToolTip("The images of the cells that you select. Click one to fix it alone.")
         self.setFixedWidth(SIDE + 26)
 
     @property

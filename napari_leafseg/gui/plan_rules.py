@@ -1,21 +1,23 @@
 """The controls that say how a folder's images form series, and where their times come from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from qtpy.QtCore import QSignalBlocker
+from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import QFileDialog, QLabel, QLineEdit, QPushButton, QSpinBox, QWidget
 
 from napari_leafseg.editing.footage import Clock
 from napari_leafseg.gui.asking import with_answers
 from napari_leafseg.gui.parts import Choice, button, column, row
+from napari_leafseg.gui.tray_samples import FILES
 from napari_leafseg.io.choices import By
 from napari_leafseg.io.grouping_rules import numbered
 from napari_leafseg.io.plans import Plan
 from napari_leafseg.io.sheets import read_sheet
+from napari_leafseg.words import counted
 
-Change = Callable[[Plan], Plan | None]
+type Change = Callable[[Plan], Plan | None]
 """It returns None if she cancels."""
 
 RULES = {
@@ -37,7 +39,8 @@ DATE_ORDERS = [
 
 
 class PlanRules(QWidget):
-    def __init__(self, change: Callable[[Change], None]) -> None:
+    def __init__(self, change: Callable[[Change], None], sheets: Sequence[Path]) -> None:
+        """`sheets` are the sample sheets that lie in the folder."""
         super().__init__()
         self._change = change
         self.by = Choice("What tells which tray or plant an image shows.")
@@ -57,6 +60,23 @@ class PlanRules(QWidget):
         series = row(QLabel("Series by"), self.by, self.count)
         series.addLayout(self._parts_row)
         series.addStretch(1)
+        self.sheet = QLabel()
+        self.sheet.setTextFormat(Qt.TextFormat.PlainText)
+        self.offered = [
+            button(
+                f"Use {path.name}".replace("&", "&&"),
+                "This sample sheet lies in the folder.",
+                partial(change, partial(self._with_sheet, path=path)),
+            )
+            for path in sheets
+        ]
+        self.sheet_button = button(
+            "Sample sheet…",
+            "Genotype, treatment and more, by series and pot. It can also be loaded later.",
+            partial(change, self._with_sheet),
+        )
+        for part in self.sheet, *self.offered, self.sheet_button:
+            series.addWidget(part)
         times = row(QLabel("Times from"), self.clock, QLabel("Dates in names"), self.date_order)
         for part in QLabel("First image"), self.start, QLabel("Interval"), self.interval:
             times.addWidget(part)
@@ -79,6 +99,12 @@ class PlanRules(QWidget):
         self.interval.setText(
             f"{choices.interval.total_seconds():.10g}s" if choices.interval else ""
         )
+        sheet = plan.sheet
+        self.sheet.setText(
+            f"{sheet.name}: {counted(len(sheet.rows), 'row', 'rows')}" if sheet else ""
+        )
+        for offer in self.offered:
+            offer.setVisible(sheet is None)
         self.count.setVisible(plan.by is By.ORDER)
         with QSignalBlocker(self.count):
             self.count.setValue(len(plan.order))
@@ -106,11 +132,11 @@ class PlanRules(QWidget):
             self._change(lambda plan: plan.choose(**dict(zip(TYPED, clock.parsed(), strict=True))))
 
     def _with_rule(self, plan: Plan) -> Plan | None:
-        if (by := self.by.value) is By.SHEET:
-            kinds = "Sample sheets (*.csv *.tsv *.txt *.xlsx);;All files (*)"
-            title = "Open a sample sheet with the columns image and series"
-            file = QFileDialog.getOpenFileName(self, title, str(plan.root), kinds)[0]
-            if not (file and (sheet := with_answers(self, partial(read_sheet, Path(file))))):
-                return None
-            plan = plan.with_sheet(sheet)
-        return plan.choose(by=by, parts=(), order=())
+        by, is_ready = self.by.value, plan.sheet and plan.sheet.names_series_of_images
+        ready = self._with_sheet(plan) if by is By.SHEET and not is_ready else plan
+        return ready and ready.choose(by=by, parts=(), order=())
+
+    def _with_sheet(self, plan: Plan, path: Path | None = None) -> Plan | None:
+        file = path or QFileDialog.getOpenFileName(self, "Sample sheet", str(plan.root), FILES)[0]
+        sheet = with_answers(self, partial(read_sheet, Path(file))) if file else None
+        return sheet and plan.with_sheet(sheet)

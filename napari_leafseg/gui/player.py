@@ -14,7 +14,7 @@ FRAMES_A_SECOND = 8
 class Player(QTimer):
     """It shows every frame, and so is slower than asked where frames are slow to read."""
 
-    def __init__(self, workspace: "Workspace", film: "Film") -> None:
+    def __init__(self, workspace: Workspace, film: Film) -> None:
         super().__init__(film)
         self._workspace, self._film = workspace, film
         self.timeout.connect(self._step)

@@ -34,7 +34,7 @@ class Pointer(QObject):
     changed = Signal()
     """The gesture, the leaf under the mouse or the view changed."""
 
-    def __init__(self, workspace: "Workspace", canvas: QWidget) -> None:
+    def __init__(self, workspace: Workspace, canvas: QWidget) -> None:
         super().__init__(workspace)
         self.gesture: Gesture | None = None
         self.hovered = 0
@@ -87,7 +87,7 @@ class Pointer(QObject):
             result.use_tool(getattr(result, tool.view).layer, tool.mode)
         self._canvas.setFocus()
 
-    def may_need_sight(self, result: "Result") -> bool:
+    def may_need_sight(self, result: Result) -> bool:
         """Return whether to read the image ahead. Most frames of a time-lapse need no edit."""
         tool = TOOLS.get(self.tool)
         needed = isinstance(tool, OwnTool) and tool.gesture.NEEDS_SIGHT

@@ -26,7 +26,7 @@ UNSEEN_PX = 0.2
 
 
 class ReferencesView:
-    def __init__(self, workspace: "Workspace", image: Image, lapse: TimeLapse) -> None:
+    def __init__(self, workspace: Workspace, image: Image, lapse: TimeLapse) -> None:
         self.layer: Shapes | None = None
         """None until there is a region to show or to draw."""
         self.name = "wet"

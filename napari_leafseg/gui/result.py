@@ -37,7 +37,7 @@ class Result:
     is the selected layer, they are clear, and catch up with a change once things rest.
     """
 
-    def __init__(self, workspace: "Workspace", image: Image, document: Document) -> None:
+    def __init__(self, workspace: Workspace, image: Image, document: Document) -> None:
         self.image = image
         self.document: Document = document
         self._workspace, self._viewer = workspace, workspace.viewer

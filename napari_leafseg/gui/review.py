@@ -21,7 +21,7 @@ def key_of(doubt: Doubt) -> tuple[int, int, int]:
 
 
 class Review:
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.current: Doubt | None = None
         self.scope = EVERYWHERE
         """Or HERE for the current image or time-lapse, or the id of one of its plants."""

@@ -21,7 +21,7 @@ class Screen:
     """The canvas's (width, height)."""
 
     @classmethod
-    def of(cls, viewer: Viewer, layer: Layer) -> "Screen | None":
+    def of(cls, viewer: Viewer, layer: Layer) -> Screen | None:
         """Return None unless the canvas shows the layer's plane flat, and once."""
         dims, camera = viewer.dims, viewer.scene.camera
         plane = {dims.ndim - 2, dims.ndim - 1}

@@ -34,6 +34,7 @@ class SeriesPanel(QWidget):
         self.job.polled.connect(self._list_series)
         self.job.running_changed.connect(self._list_series)
         self.job.ended.connect(self.refresh)
+        self.job.message.dismissed.connect(self.refresh)
         experiment.changed.connect(self.refresh)
         experiment.run_asked.connect(self._on_run_asked)
 
@@ -43,7 +44,7 @@ class SeriesPanel(QWidget):
         if album.opened != self._opened and not running:
             self._opened = album.opened
             self.job.message.say("")
-        self.button.setVisible(bool(album.source and album.source.is_dir()) and not running)
+        self.button.setVisible(album.is_of_folder and not running)
         self.button.setEnabled(not (experiment.is_planning or experiment.batch))
         to_do = planning.to_do if planning and planning.has_series and not running else 0
         images = counted(to_do, "image is", "images are")
@@ -86,11 +87,8 @@ class SeriesPanel(QWidget):
 
     def _list_series(self) -> None:
         """Show the first series that has a result, or at the end any."""
-        workspace, album, batch = (
-            self._workspace,
-            self._workspace.album,
-            self._workspace.experiment.batch,
-        )
+        workspace = self._workspace
+        album, batch = workspace.album, workspace.experiment.batch
         saved = batch.saved if batch else []
         if self._unlisted == album.opened and (saved or not self.job.running):
             self._unlisted = None

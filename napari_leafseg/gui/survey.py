@@ -44,7 +44,7 @@ class Findings:
 class Survey(QObject):
     changed = Signal()
 
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.findings = Findings()
         self._workspace = workspace

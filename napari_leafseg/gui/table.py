@@ -12,7 +12,7 @@ from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from napari_leafseg.gui.themes import theme_colour
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 """Texts or numbers, with None for an empty cell."""
 
 ROW_PX = 19

@@ -41,9 +41,6 @@ class Thumbnails(QObject):
             self._read_next()
         return self._pictures.get(path)
 
-    def forget(self) -> None:
-        self._pictures.clear()
-
     def _read_next(self) -> None:
         if self._wanted and not self._busy:
             self._busy, paths = True, list(islice(self._wanted, _AT_A_TIME))

@@ -23,7 +23,7 @@ class NapariTool(NamedTuple):
     view: str
     mode: str
 
-    def is_in_hand(self, result: "Result", active: Layer) -> bool:
+    def is_in_hand(self, result: Result, active: Layer) -> bool:
         return getattr(result, self.view).layer is active and active.mode == self.mode
 
 

@@ -19,7 +19,6 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.jobs import JobPanel, with_problems
 from napari_leafseg.gui.notes import Notes
-from napari_leafseg.gui.over_time import open_over_time
 from napari_leafseg.gui.parts import Choice, Fields, button, column, folded, form, row
 from napari_leafseg.gui.planes import plane, polygons_on
 from napari_leafseg.gui.settings_dialog import open_settings
@@ -155,6 +154,8 @@ class TrackWidget(QWidget):
                 self.job.message.say("")
 
     def _plot(self) -> None:
+        from napari_leafseg.gui.over_time import open_over_time
+
         open_over_time(self.workspace)
 
     def _plot_once(self) -> None:
@@ -225,6 +226,8 @@ class TrackWidget(QWidget):
             self._follow(
                 film, frames, None if source == AUTOMATIC else self._contours(source, film.image)
             )
+        elif workspace.experiment.has_several_series:
+            workspace.experiment.show()
         elif album.folder and album.shows(workspace.image):
             self._track_folder(album.folder)
         else:

@@ -19,7 +19,7 @@ from napari_leafseg.gui.rows import compare_rows
 from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.model import Model
 
-Submit = Callable[[Callable[[Document], object]], None]
+type Submit = Callable[[Callable[[Document], object]], None]
 """Runs an edit on the document, and redraws every layer whether or not the edit was accepted."""
 
 FINISHED = ("added", "changed", "removed")

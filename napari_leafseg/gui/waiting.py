@@ -1,7 +1,6 @@
 """Waits for work whose result a caller needs at once, without freezing the window."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QApplication, QProgressDialog
@@ -10,10 +9,8 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.jobs import POLL_MS, Job
 from napari_leafseg.progress import Progress
 
-Result = TypeVar("Result")
 
-
-def wait_for(text: str, work: Callable[[Progress], Result]) -> Result:
+def wait_for[Result](text: str, work: Callable[[Progress], Result]) -> Result:
     """Return what `work` returns. Meanwhile a dialog shows `text`, its progress and Cancel."""
     job = Job(work)
     if QApplication.instance():

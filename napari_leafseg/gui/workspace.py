@@ -1,6 +1,5 @@
 """What the widgets of one viewer share: its open projects, results and current model."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -20,9 +19,9 @@ from qtpy.QtWidgets import QOpenGLWidget, QWidget
 
 from napari_leafseg.editing.document import Document, OpenProject
 from napari_leafseg.editing.history import Edit
-from napari_leafseg.editing.painting import warm_up
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.session import Session
+from napari_leafseg.editing.warming import warm_up
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.album import Album
 from napari_leafseg.gui.closing import Closing
@@ -45,8 +44,11 @@ from napari_leafseg.io.models import default_model, load_model
 from napari_leafseg.io.project import Project
 from napari_leafseg.model import Model
 
+WARM_UP_MS = 100
+"""Until then the dock is being drawn, which other threads would slow."""
 
-def workspace_of(viewer: Viewer) -> "Workspace":
+
+def workspace_of(viewer: Viewer) -> Workspace:
     """Return the viewer's workspace. It belongs to the window, so it outlives any dock."""
     viewer = getattr(viewer, "__wrapped__", viewer)  # A proxy would break comparisons by identity.
     window = viewer.window.main_menu.window()
@@ -64,8 +66,6 @@ class Workspace(QObject):
 
     def __init__(self, viewer: Viewer, window: QWidget) -> None:
         super().__init__(window)
-        # Without a name for its X11 windows, PyQt5 5.15.12 and 5.15.13 crash on opening a list.
-        os.environ.setdefault("RESOURCE_NAME", "napari")
         self.viewer = viewer
         self.session = session = Session()
         self.album: Album = Album(self)
@@ -93,7 +93,7 @@ class Workspace(QObject):
         self.experiment: Experiment = Experiment(self)
         self.pointer = Pointer(self, self._canvas)
         self.tray: Tray = Tray(self)
-        self.in_spare_time(partial(import_module, "pandas"))  # Or the first layer waits for it.
+        self._soon(self._warm_up, WARM_UP_MS)
 
         when_destroyed(self, lambda: spare_time.shutdown(wait=False, cancel_futures=True))
         when_destroyed(self, films.close)
@@ -129,6 +129,12 @@ class Workspace(QObject):
         own = self.result.document.project if self.result else None
         found = self.survey.findings.project if self.album.shows(self.image) else None
         return own or (found if found in self.session.projects else None)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether all that follows a change in the background is done."""
+        parts: list[Film | Result | Tray] = [*self.films, *self.results.values(), self.tray]
+        return not self.album.opening and self.survey.is_fresh and all(x.is_settled for x in parts)
 
     def is_idle(self) -> bool:
         """Return whether layers may be redrawn, as no gesture is under way."""
@@ -284,6 +290,10 @@ class Workspace(QObject):
         elif document.frame.plants or document.snapshot.run or self._has_tracks(image):
             self._bind(image, document).show_soon()
 
+    def _warm_up(self) -> None:
+        warm_up()
+        self.in_spare_time(partial(import_module, "pandas"))  # Or the first layer waits for it.
+
     def _has_tracks(self, image: Image) -> bool:
         film = self.films.get(image)
         return film is not None and film.lapse.has_results
@@ -314,7 +324,6 @@ class Workspace(QObject):
 
     def _bind(self, image: Image, document: Document) -> Result:
         if image not in self.results:
-            self.in_spare_time(partial(warm_up, self.model()))
             self.results[image] = Result(self, image, document)
         self.results[image].follow(document)
         return self.results[image]

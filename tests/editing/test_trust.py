@@ -1,12 +1,10 @@
 """Kills, full disks, second windows, moved and changed files, and tables that must not lag."""
 
 import csv
-import os
 import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -83,19 +81,6 @@ def table(out, *columns, name="leaves.csv", image="a.png"):
     return [" ".join(map(row.get, columns)).strip() for row in rows if row["image"] == image]
 
 
-@contextmanager
-def without_special_rights():
-    """Root may write anywhere."""
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    if is_root:
-        os.seteuid(65534)
-    try:
-        yield
-    finally:
-        if is_root:
-            os.seteuid(0)
-
-
 def test_a_kill_at_any_moment_keeps_every_finished_edit_and_no_half_of_one(
     lapse, run, folder, session
 ):
@@ -130,7 +115,9 @@ def test_a_full_disk_refuses_the_edit_and_takes_it_once_there_is_room(document):
     assert [leaf.id for leaf in store.read_frame(document.frame_id).leaves] == [2, 3, 4]
 
 
-def test_a_read_only_folder_is_a_sentence_and_can_still_be_read(out, session):
+def test_a_read_only_folder_is_a_sentence_and_can_still_be_read(
+    out, session, without_special_rights
+):
     with TemporaryDirectory() as name:
         path = Path(shutil.copy(out / "project.leafseg", name))
         before = path.read_bytes()

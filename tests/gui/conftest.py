@@ -55,17 +55,7 @@ class User:
             QTest.qWait(10)
 
     def rest(self):
-        """Wait until all that follows a change in the background is done."""
-        workspace = self.workspace
-        self.wait(
-            lambda: (
-                not workspace.album.opening
-                and all(film.is_settled for film in workspace.films)
-                and all(result.is_settled for result in workspace.results.values())
-                and workspace.survey.is_fresh
-                and workspace.tray.is_settled
-            )
-        )
+        self.wait(lambda: self.workspace.is_settled)
 
     def close_all(self):
         self.viewer.layers.clear()
@@ -92,8 +82,8 @@ class User:
     def click_tab(self, tabs, index):
         QTest.mouseClick(tabs, LEFT, PLAIN, tabs.tabRect(index).center())
 
-    def drop(self, *paths):
-        data, target = QMimeData(), self.viewer.window._qt_viewer
+    def drop(self, *paths, target=None):
+        data, target = QMimeData(), target or self.viewer.window._qt_viewer
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         rest = Qt.DropAction.CopyAction, data, LEFT, PLAIN
         QGuiApplication.sendEvent(target, QDragEnterEvent(QPoint(9, 9), *rest))

@@ -73,7 +73,7 @@ def test_the_dock_fits_a_laptop_and_each_step_opens_alone(segmented):
     segmented.wait(lambda: segmented.steps.scroller.verticalScrollBar().maximum() == 0)
     assert window.width() <= 1366 and window.height() <= 768
     assert segmented.steps.scroller.widget().width() <= segmented.steps.scroller.viewport().width()
-    for name in "Open", "Segment", "Track", "Correct", "Train", "Export":
+    for name in "Open", "Segment", "Track", "Correct", "Train", "Measure":
         _, widget = segmented.viewer.window.add_plugin_dock_widget("napari-leafseg", name)
         assert widget.workspace is segmented.workspace
 

@@ -213,6 +213,7 @@ def test_missing_images_are_asked_for(user, folder, tmp_path, monkeypatch):
         (folder / name).rename(elsewhere / name)
     user.workspace.attempt(lambda: user.workspace.album.open(folder / "project.leafseg"))
     missing = user.steps.images.missing
+    user.wait(missing.isVisible)
     assert missing.question.text().startswith("3 images are missing")
     choose_folder(monkeypatch, elsewhere)
     assert user.run(missing.job).startswith("Found 3 of 3")

@@ -1,0 +1,74 @@
+"""A line on how some work went. It stays short, and all its problems are a click away."""
+
+from collections.abc import Sequence
+from textwrap import shorten
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from napari_leafseg.gui.parts import Message, button, column, row
+
+ROOM = 160
+"""In characters, which is four lines of the dock."""
+
+
+class ProblemList(QWidget):
+    """It takes no room while it is empty, like a `Message`."""
+
+    dismissed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.line = Message()
+        self.problems: list[str] = []
+        self.all_button = button("", "", self._show_all)
+        self.hide_button = button("Hide", "", self._dismiss)
+        self._buttons = QWidget()
+        column(self._buttons, row(self.all_button, self.hide_button))
+        column(self, self.line, self._buttons)
+        self.say("")
+
+    def text(self) -> str:
+        return self.line.text()
+
+    def say(self, text: str) -> None:
+        self.line.say(text)
+        self._hold([])
+
+    def warn(self, text: str) -> None:
+        self.line.warn(text)
+        self._hold([])
+
+    def forget(self) -> None:
+        """Take away news that has gone stale. A warning stays."""
+        self.line.forget()
+        self._hold(self.problems)
+
+    def show_problems(self, said: str, problems: Sequence[str]) -> None:
+        whole = " ".join(" ".join(problems).split())
+        shown = shorten(whole, ROOM, placeholder=" …")
+        self.line.warn(f"{said} {shown}".strip())
+        self.all_button.setText(f"Show all {len(problems)}" if len(problems) > 1 else "Show all")
+        self.all_button.setVisible(shown != whole)
+        self._hold(list(problems))
+
+    def _hold(self, problems: list[str]) -> None:
+        self.problems = problems
+        self._buttons.setVisible(bool(problems))
+        if not self.text() or self.parent() is not None:
+            self.setVisible(bool(self.text()))
+
+    def _dismiss(self) -> None:
+        self.say("")
+        self.dismissed.emit()
+
+    def _show_all(self) -> None:
+        dialog, page = QDialog(self), QPlainTextEdit("\n\n".join(self.problems))
+        page.setReadOnly(True)
+        dialog.setWindowTitle("Problems")
+        layout = column(dialog, page, button("Close", "", dialog.accept))
+        layout.setContentsMargins(8, 8, 8, 8)
+        layout.setStretch(0, 1)
+        dialog.resize(680, 420)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
