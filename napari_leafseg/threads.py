@@ -6,15 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 
-def thread_limit() -> int | None:
-    """Return the number of threads that the user allows, if she has set one."""
-    return int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0) or None
-
-
 def core_count() -> int:
     """Return the number of cores that this process may use, as `nproc` counts them."""
     cores = os.process_cpu_count() or 1
-    return min(cores, thread_limit() or cores)
+    limit = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0)
+    return min(cores, limit or cores)
 
 
 def in_threads[Result](function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from napari_leafseg.evidence import channels
-from napari_leafseg.threads import thread_limit
+from napari_leafseg.threads import core_count
 
 _TILE = 1024
 _CONTEXT = 128
@@ -36,7 +36,7 @@ class Network:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        options.intra_op_num_threads = thread_limit() or 0
+        options.intra_op_num_threads = core_count()  # Its own count ignores a job's allotted cores.
         # Idle threads would otherwise spin while the leaves are being fitted.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
