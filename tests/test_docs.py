@@ -29,7 +29,7 @@ from napari_leafseg.simulate.trial import simulate_trial
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 COMMAND = re.compile(r"(?:\.venv/bin/)?leafseg +(.+)")
-TRACKED_EXPERIMENT = "track experiment --out results --sheet samples.csv --mm-per-px 0.3"
+TRACKED_EXPERIMENT = "track experiment --out results --sheet samples.csv --pitch 60"
 
 
 class Example(NamedTuple):

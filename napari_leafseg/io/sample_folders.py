@@ -61,7 +61,8 @@ def _write_thermal(folder: Path, progress: Progress) -> None:
     )
     for done, (time, frame) in enumerate(zip(times, frames, strict=True)):
         progress(done / len(times))
-        tifffile.imwrite(folder / f"{time:%Y-%m-%d_%H-%M}.tif", frame.image)
+        # Upside down, or the window's colour bar would hide the dry reference.
+        tifffile.imwrite(folder / f"{time:%Y-%m-%d_%H-%M}.tif", frame.image[::-1])
 
 
 FOLDERS: dict[str, Callable[[Path, Progress], None]] = {

@@ -2,10 +2,10 @@
 
 import pandas as pd
 import pytest
-from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QFileDialog
 
+from napari_leafseg.gui.over_time import open_over_time
 from napari_leafseg.io import sample_folders
 from napari_leafseg.simulate import heat
 
@@ -22,11 +22,12 @@ def out(tmp_path, monkeypatch):
     return tmp_path / "out"
 
 
-def test_a_first_experiment(user, data_folder, out, monkeypatch):
+def test_a_first_experiment(user, out):
     steps, experiment = user.steps, user.workspace.experiment
     user.click(steps.images.tutorials["trial"])
     user.wait(lambda: experiment.dialog)
     assert experiment.dialog.grid.days.board.rows[:2] == ("tray01", "tray02")
+    user.click(*experiment.dialog.rules.offered)
     user.click(experiment.dialog.run_button)
     user.wait(lambda: not steps.images.series.job.running and user.workspace.film)
     user.rest()
@@ -44,12 +45,15 @@ def test_a_first_experiment(user, data_folder, out, monkeypatch):
     QTest.keyClicks(tray.scale.value, "60")
     user.click(tray.scale.all_button)
     user.rest()
-    sheet = data_folder / "samples/trial/samples.csv"
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *args: (str(sheet), ""))
     user.click_tab(tray.tabs, 2)
-    user.click(tray.samples.load_button)
     user.wait(tray.samples.problems.toPlainText)
     assert tray.samples.problems.toPlainText() == "No row matches tray01 B2."
+
+    user.click(steps.correct_fold)
+    user.tool("Next doubt")
+    user.rest()
+    user.tool("Accept")
+    user.rest()
 
     user.click(steps.export.figure_button)
     figure = steps.export.figure
@@ -63,6 +67,7 @@ def test_a_first_experiment(user, data_folder, out, monkeypatch):
     area = plants.groupby(["treatment", "genotype"]).area_mm2.mean()
     kept = area["drought"] / area["control"]
     assert kept["dry1"] < kept["Col-0"] < 1
+    assert pd.read_csv(out / "leaves.csv").accepted.any()
     assert list(out.glob("figures/leaf3_*.svg"))
 
 
@@ -74,14 +79,17 @@ def test_a_first_thermal_sequence(user, out):
     for name, column in ("wet", 8), ("dry", 167):
         user.choose(track.reference, name)
         user.click(track.draw_button)
-        user.drag((8, column), (16, column + 8), (24, column + 16))
+        user.drag((167, column), (175, column + 8), (183, column + 16))
         user.rest()
     assert user.run(track.job).startswith("Tracked 8 leaves")
     user.rest()
-    user.key(Qt.Key.Key_Left)
+    user.choose(open_over_time(user.workspace).plot.measure, "CWSI")
+    user.tool("Select")
+    assert user.viewer.layers.selection.active is user.result.leaves.layer
     user.run(user.steps.export.job)
     leaves = pd.read_csv(out / "leaves.csv")
     first = leaves[leaves.time == "2025-06-01T08:00:00"]
     assert first.ref_wet_c.mean() == pytest.approx(heat.wet_surface(8), abs=0.1)
     assert first.ref_dry_c.mean() == pytest.approx(heat.dry_surface(8), abs=0.1)
     assert leaves.cwsi.between(0.3, 0.8).all()
+    assert leaves.groupby("frame").cwsi.mean().is_monotonic_decreasing
