@@ -18,8 +18,8 @@ Batches = Iterable[tuple[float, list[Example]]]
 
 _WARM_UP = 0.02
 _DECAY_FROM = 0.35
-LARGEST_GRADIENT = 5.0
-WEIGHT_DECAY = 0.05
+_LARGEST_GRADIENT = 5.0
+_WEIGHT_DECAY = 0.05
 
 
 def descend(network: TrainableNetwork, batches: Batches, rate: float) -> Iterator[float]:
@@ -36,7 +36,7 @@ def descend(network: TrainableNetwork, batches: Batches, rate: float) -> Iterato
         momentum += 0.1 * (gradient - momentum)
         if weights.ndim == 4 and weights[0].size >= 32:
             turn = _orthogonalised((0.1 * gradient + 0.9 * momentum).reshape(len(weights), -1))
-            weights *= 1 - WEIGHT_DECAY * step
+            weights *= 1 - _WEIGHT_DECAY * step
             weights -= 0.2 * step * max(turn.shape) ** 0.5 * turn.reshape(weights.shape)
         else:
             squares[name] += 0.01 * (gradient**2 - squares[name])
@@ -47,17 +47,12 @@ def descend(network: TrainableNetwork, batches: Batches, rate: float) -> Iterato
     with threadpool_limits(1, "blas"):
         for count, (fraction, examples) in enumerate(batches, start=1):
             loss, gradients = _gradients(network, examples, rng.spawn(len(examples)))
-            step = rate * rate_share(fraction)
+            step = rate * min(0.05 + fraction / _WARM_UP, 1, (1 - fraction) / (1 - _DECAY_FROM))
             norm = sum(float((gradient**2).sum()) for gradient in gradients.values()) ** 0.5
-            scale = min(1.0, LARGEST_GRADIENT / (norm + 1e-6))
+            scale = min(1.0, _LARGEST_GRADIENT / (norm + 1e-6))
             updater = partial(update, scale=scale, step=step, count=count)
             in_threads(updater, gradients, gradients.values())
             yield loss
-
-
-def rate_share(fraction: float) -> float:
-    """Return the share of the full rate, when this fraction of the schedule has passed."""
-    return min(0.05 + fraction / _WARM_UP, 1, (1 - fraction) / (1 - _DECAY_FROM))
 
 
 def _gradients(

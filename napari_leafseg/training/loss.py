@@ -6,16 +6,16 @@ from scipy.special import expit, logsumexp
 from napari_leafseg.evidence import channels
 from napari_leafseg.training.targets import Targets
 
-FINE_WEIGHTS = np.array([3, 4, 6], np.float32)[:, None, None]  # plant, border, depth
+_FINE_WEIGHTS = np.array([3, 4, 6], np.float32)[:, None, None]  # plant, border, depth
 _PIXELS_PER_LEAF = 96
-MARGIN = 2.5
+_MARGIN = 2.5
 
 
 def loss_and_gradients(
     fine: np.ndarray, coarse: np.ndarray, targets: Targets, rng: np.random.Generator
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """Return the loss for (channels, rows, columns) outputs, and its gradient in each."""
-    loss, fine_gradient = _cross_entropy(fine, targets.fine, targets.weights * FINE_WEIGHTS)
+    loss, fine_gradient = _cross_entropy(fine, targets.fine, targets.weights * _FINE_WEIGHTS)
     gradient = np.zeros_like(coarse)
     known = targets.weights[channels.PLANT, ::2, ::2] > 0
     centre_loss, gradient[channels.CENTRE] = _cross_entropy(
@@ -57,7 +57,7 @@ def _embedding_loss(
     own = (squared * is_own).sum(2, keepdims=True)
     normaliser = logsumexp(-squared, 2, keepdims=True)
     choice, distance = own + normaliser, np.sqrt(squared + 1e-6)
-    crowding = np.maximum(MARGIN - distance, 0) * (1 - is_own)
+    crowding = np.maximum(_MARGIN - distance, 0) * (1 - is_own)
     trust = np.minimum(areas / 12, 1)[:, None, None]
     trust = 0.5 * trust / max(trust.sum(), 4) / _PIXELS_PER_LEAF
 

@@ -15,7 +15,7 @@ class TorchNetwork(TrainableNetwork):
         """With `exact`, batch statistics stay as they are, and all arithmetic is in float32."""
         super().__init__(network)
         accelerator = torch.accelerator.current_accelerator(check_available=True)
-        self.device = accelerator or torch.device("cpu")
+        self._device = accelerator or torch.device("cpu")
         # Twice as fast or more where the processor has it, and far slower where it has not.
         native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         self._bfloat16 = native and not (accelerator or exact)
@@ -26,7 +26,7 @@ class TorchNetwork(TrainableNetwork):
         trained = [values[name].requires_grad_() for name in self.trained]
         values["image"] = self._tensor(images)
         with torch.autocast("cpu", enabled=self._bfloat16):
-            self.forward(values)
+            self._forward(values)
         for name in self.weights.keys() - self.trained:
             self.weights[name] = values[name].numpy(force=True)
         outputs = values["fine"].float(), values["coarse"].float()
@@ -38,10 +38,9 @@ class TorchNetwork(TrainableNetwork):
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         layout = torch.channels_last if array.ndim == 4 else torch.contiguous_format
-        return torch.from_numpy(array).to(self.device).contiguous(memory_format=layout)
+        return torch.from_numpy(array).to(self._device).contiguous(memory_format=layout)
 
-    def forward(self, values: dict[str, torch.Tensor]) -> None:
-        """Add the output of every step to `values`, which has the weights and the `image`."""
+    def _forward(self, values: dict[str, torch.Tensor]) -> None:
         for step in self.steps:
             x, *rest = (values[name] for name in step.inputs)
             match step.kind:

@@ -8,11 +8,10 @@ from open_data import OpenPlant
 
 from napari_leafseg import simulate
 from napari_leafseg.evidence.channels import as_rgb8
-from napari_leafseg.training.collage import collage
 from napari_leafseg.training.examples import Example, random_matrix, view
 
 SCENE = 288
-KINDS = {"plant": 0.48, "seedling": 0.13, "tray": 0.07, "ground": 0.03, "real": 0.29}
+KINDS = {"plant": 0.49, "seedling": 0.11, "tray": 0.07, "ground": 0.02, "real": 0.31}
 
 
 def random_scene(plants: list[OpenPlant], rng: np.random.Generator) -> Example:
@@ -23,9 +22,7 @@ def random_scene(plants: list[OpenPlant], rng: np.random.Generator) -> Example:
     if kind == "seedling":
         return seedling_scene(seed, rng)
     if kind == "real":
-        scene = real_scene(plants, diameter, seed, rng)
-        # There are few real plants, and they would be learned by heart.
-        return collage(scene, scene, 1.0, rng) if rng.random() < 0.5 else scene
+        return real_scene(plants, diameter, seed, rng)
     if kind == "ground":
         return Example.from_plants(as_rgb8(simulate.simulate_ground(seed, SCENE)), [])
     if kind == "tray":

@@ -2,8 +2,8 @@
 
     python scripts/default_model/train.py DATA WORK
 
-DATA holds `letra/` and `aberystwyth/`. The network wants a GPU and 16 cores. It is kept in WORK,
-so that a second run only learns the prior and calibrates again.
+DATA holds `letra/` and `aberystwyth/`. The network takes about 70 minutes on one core and is kept
+in WORK, so that a second run only learns the prior and calibrates again.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from open_data import OpenPlant, read_open_data
 from scenes import unseen_scenes
 
 import napari_leafseg
-from napari_leafseg.io.models import load_model, save_model
+from napari_leafseg.io.models import save_model
 from napari_leafseg.leaves import Annotation
 from napari_leafseg.model import Calibration, Model, Scorer
 from napari_leafseg.rosette.labelled import plants_in_labels
@@ -23,6 +23,7 @@ from napari_leafseg.shape.prior import starting_prior
 from napari_leafseg.training.calibration import calibrate
 from napari_leafseg.training.shapes import chains_of, learn_shapes, rates_of
 
+STEPS = 14_000
 CREDITS = [
     "LeTra: Jurado-Ruiz et al. 2024, doi:10.1186/s13007-024-01138-x, MIT",
     "Aberystwyth Leaf Evaluation Dataset: Bell and Dee 2016, doi:10.5281/zenodo.168158, CC BY 4.0",
@@ -40,7 +41,7 @@ def shape_model(plants: list[OpenPlant], network: bytes) -> Model:
         whole += found if source == "aberystwyth" else []
     any_plant = Scorer(np.eye(len(PLANT_CUES) + 1, 1))
     blank = Calibration(*[any_plant] * len(Calibration._fields))
-    provenance = {"name": "default", "data": CREDITS, "leaves": len(chains)}
+    provenance = {"name": "default", "data": CREDITS, "steps": STEPS, "leaves": len(chains)}
     prior = learn_shapes(chains, starting_prior())
     return Model(prior, rates_of(whole), network, blank, provenance)
 
@@ -50,8 +51,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--scenes", type=int, default=600, help="for calibration")
-    parser.add_argument("--minutes", type=float, default=5, help="for the network")
-    parser.add_argument("--start", type=Path, help="a model whose network is trained further")
     arguments = parser.parse_args()
     plants, held_out = read_open_data(arguments.data)
     weights = arguments.work / "network.onnx"
@@ -59,9 +58,7 @@ if __name__ == "__main__":
         from network import train_network
 
         arguments.work.mkdir(parents=True, exist_ok=True)
-        checkpoint = arguments.work / "checkpoint.onnx"
-        start = load_model(arguments.start).onnx if arguments.start else None
-        weights.write_bytes(train_network(plants, arguments.minutes, checkpoint, start))
+        weights.write_bytes(train_network(plants, STEPS, arguments.work / "checkpoint.onnx"))
     model = shape_model(plants, weights.read_bytes())
     model = calibrate(model, unseen_scenes(held_out, arguments.scenes))
     save_model(model, Path(napari_leafseg.__file__).with_name("default.leafmodel"))
