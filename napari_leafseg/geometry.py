@@ -1,11 +1,12 @@
 """Polygons, sets of pixels, and the ways from one to the other. Points are (row, column)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
 
-Box = tuple[slice, slice]
+type Box = tuple[slice, slice]
 
 # Kinds of map. Columns combine the eight free entries of a projective matrix, read along its rows.
 SHIFT = np.eye(8)[:, [2, 5]]
@@ -15,17 +16,20 @@ PROJECTIVE = np.eye(8)
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """A set of pixels, as a boolean crop whose first pixel lies at `origin` in the image."""
+    """A set of pixels, as a boolean crop whose first pixel lies at `origin` in the image.
+
+    The mask is never changed in place.
+    """
 
     origin: tuple[int, int]
     mask: np.ndarray
 
     @classmethod
-    def empty(cls) -> "Region":
+    def empty(cls) -> Region:
         return cls((0, 0), np.zeros((0, 0), bool))
 
     @classmethod
-    def from_mask(cls, mask: np.ndarray, origin: tuple[int, int] = (0, 0)) -> "Region":
+    def from_mask(cls, mask: np.ndarray, origin: tuple[int, int] = (0, 0)) -> Region:
         """Crop `mask`, itself placed at `origin`, to its true pixels."""
         rows, columns = np.flatnonzero(mask.any(1)), np.flatnonzero(mask.any(0))
         if not len(rows):
@@ -33,7 +37,7 @@ class Region:
         crop = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].astype(bool)
         return cls((int(origin[0] + rows[0]), int(origin[1] + columns[0])), crop)
 
-    @property
+    @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
 
@@ -49,26 +53,35 @@ class Region:
 
     def within(self, box: Box) -> np.ndarray:
         """Return the boolean mask of these pixels in `box`, which may reach outside the image."""
-        out = np.zeros([side.stop - side.start for side in box], bool)
-        shared = [
-            (max(a.start, b.start), min(a.stop, b.stop))
-            for a, b in zip(box, self.slices, strict=True)
-        ]
-        if all(start < stop for start, stop in shared):
-            (top, bottom), (left, right) = shared
-            (row, column), (rows, columns) = self.origin, box
-            out[
-                top - rows.start : bottom - rows.start, left - columns.start : right - columns.start
-            ] = self.mask[top - row : bottom - row, left - column : right - column]
+        rows, columns = box
+        out = np.zeros((rows.stop - rows.start, columns.stop - columns.start), bool)
+        if shared := self._shared((rows.start, columns.start), out.shape):
+            out[shared[1]] = self.mask[shared[0]]
         return out
 
-    def __and__(self, other: "Region") -> "Region":
+    def overlap(self, other: Region) -> int:
+        """Return how many pixels both have."""
+        if not (shared := self._shared(other.origin, other.mask.shape)):
+            return 0
+        return int(np.count_nonzero(self.mask[shared[0]] & other.mask[shared[1]]))
+
+    def _shared(self, origin: tuple[int, int], shape: tuple[int, ...]) -> tuple[Box, Box] | None:
+        """Return where this crop and another one meet, within each of them."""
+        down, right = origin[0] - self.origin[0], origin[1] - self.origin[1]
+        top, bottom = max(down, 0), min(down + shape[0], self.mask.shape[0])
+        left, end = max(right, 0), min(right + shape[1], self.mask.shape[1])
+        if top >= bottom or left >= end:
+            return None
+        theirs = slice(top - down, bottom - down), slice(left - right, end - right)
+        return (slice(top, bottom), slice(left, end)), theirs
+
+    def __and__(self, other: Region) -> Region:
         return Region.from_mask(self.mask & other.within(self.slices), self.origin)
 
-    def __sub__(self, other: "Region") -> "Region":
+    def __sub__(self, other: Region) -> Region:
         return Region.from_mask(self.mask & ~other.within(self.slices), self.origin)
 
-    def __or__(self, other: "Region") -> "Region":
+    def __or__(self, other: Region) -> Region:
         if not (self.mask.size and other.mask.size):
             return self if self.mask.size else other
         rows, columns = (
@@ -89,7 +102,7 @@ def regions_of(labels: np.ndarray) -> dict[int, Region]:
 
 
 def dice(a: Region, b: Region) -> float:
-    return 2 * np.count_nonzero(a.mask & b.within(a.slices)) / max(a.area + b.area, 1)
+    return 2 * a.overlap(b) / max(a.area + b.area, 1)
 
 
 def signed_distance(inside: np.ndarray) -> np.ndarray:
@@ -161,6 +174,12 @@ def project(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 def area_gain(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return (N,): how many times a projective `matrix` enlarges areas at (N, 2) points."""
     return np.abs(np.linalg.det(matrix) / (points @ matrix[2, :2] + matrix[2, 2]) ** 3)
+
+
+def turn_of(matrix: np.ndarray) -> float:
+    """Return about how many degrees anticlockwise a projective `matrix` turns an image."""
+    (a, b), (c, d) = matrix[:2, :2] / matrix[2, 2]
+    return float(np.degrees(np.arctan2(c - b, a + d)))
 
 
 def homography(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -119,7 +119,7 @@ class Measurer:
                 with suppress(LeafsegError):
                     reading = sequence.read(position, series.series.measuring.logger)
             rows = [
-                [row.get(column) for column in self._columns]
+                [position if column == "frame" else row.get(column) for column in self._columns]
                 for row in series.of(entry).leaves(reading)[0]
                 if row.get("area_px")
             ]

@@ -27,6 +27,10 @@ from napari_leafseg.traits.scale import (
 
 NOT_REGISTERED = "The frame is not registered, so it has no pot names and no millimetres."
 
+_ROUGH = (
+    "The pots' rims were not found, so the pitch gives no millimetres. Confirm the grid in the "
+    "Measure widget, or give a scale line or a pixel's size."
+)
 _SCALES = {"line": Line, "pitch": Pitch, "pixel": PixelSize}
 _SAME_PROPORTION = 0.08
 
@@ -41,11 +45,11 @@ class Layout:
     draft: Grid | None = None
     """In place of `grid`, one that she is still placing. It gives no names and no millimetres."""
 
-    def with_grid(self, grid: Grid | None, entry: Entry) -> "Layout":
+    def with_grid(self, grid: Grid | None, entry: Entry) -> Layout:
         """Return the layout with a grid that is given in the pixels of `entry`."""
         return replace(self, grid=grid, draft=None, grid_image=_anchor(entry, grid))
 
-    def with_scale(self, scale: Scale | None, entry: Entry) -> "Layout":
+    def with_scale(self, scale: Scale | None, entry: Entry) -> Layout:
         """Return the layout with a scale that is given in the pixels of `entry`."""
         in_pixels = isinstance(scale, Line | PixelSize)
         return replace(self, scale=scale, scale_image=_anchor(entry, scale) if in_pixels else "")
@@ -160,7 +164,7 @@ class Placements:
             doubts.append(f"Plants outside the grid have no pot name: {', '.join(outside)}.")
         if shared := [pot for pot, n in Counter(self._pots.values()).items() if pot and n > 1]:
             doubts.append(f"More than one plant was found in: {', '.join(shared)}.")
-        if grid and isinstance(scale, Pitch):
+        if grid and grid.is_exact and isinstance(scale, Pitch):
             seen, given = scale.mm * pot_proportion(grid), scale.down_mm or scale.mm
             if abs(np.log(seen / given)) > _SAME_PROPORTION:
                 doubts.append(
@@ -182,7 +186,9 @@ class Placements:
         gone = "was set on an image that has changed or is no longer registered. Set it again."
         losses = [f"The pot grid {gone}"] if self.layout.grid and not self._grid else []
         if self.layout.scale and self._to_mm is None:
-            no_grid = "A pot pitch gives no millimetres without a pot grid."
+            no_grid = (
+                _ROUGH if self._grid else "A pot pitch gives no millimetres without a pot grid."
+            )
             losses.append(no_grid if isinstance(self.layout.scale, Pitch) else f"The scale {gone}")
         return losses
 

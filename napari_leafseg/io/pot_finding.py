@@ -1,5 +1,6 @@
 """Give a project's series their pot grids and their scale."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,6 +9,7 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import project as carry
+from napari_leafseg.geometry import turn_of
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.layouts import (
     Layout,
@@ -25,8 +27,14 @@ from napari_leafseg.traits.scale import Scale
 
 _FRAMES_TRIED = 3
 _EARLY = 8  # frames, after which leaves may hide the pots
+_UPRIGHT = 30  # degrees
+_NO_CORNER = (
+    "In most frames the tray lies another way round than in the first, so A1 is in doubt and its "
+    "plants have no pot names. Confirm the grid in the Measure widget. Or, if A1 is at the top "
+    "left of the first frame, give the grid's size, as in 4x5."
+)
 
-Size = tuple[int, int]
+type Size = tuple[int, int]
 
 
 def propose_grid(
@@ -64,9 +72,14 @@ def set_layouts(
         if choice == "none":
             layout = layout.with_grid(None, firsts[key])
         elif _needs_search(project, key, layout, choice, size):
-            found = _search(project, key, size)
-            if found and found[0].sure:
-                layout = layout.with_grid(replace(found[0].grid, confirmed=bool(size)), found[1])
+            found, entries = _search(project, key, size), _registered(project, key)
+            is_first_odd = 2 * len(_lying_as_first(entries)) < len(entries)
+            if found and found[0].sure and is_first_odd and not size:
+                layout = replace(layout, grid=None, grid_image="")
+                warnings.append(f"{firsts[key].series}: {_NO_CORNER}")
+            elif found and found[0].sure:
+                grid = replace(found[0].grid, confirmed=bool(size) and not found[0].grid.rough)
+                layout = layout.with_grid(grid, found[1])
             elif choice:
                 layout = replace(layout, grid=None, grid_image="")
                 warnings.append(_not_found(firsts[key].series, size))
@@ -93,12 +106,15 @@ def _needs_search(
 
 def _search(project: Project, series_id: int, size: Size | None) -> tuple[FoundGrid, Entry] | None:
     centres = np.array(list(plant_centres(project, series_id).values()))
-    entries = [entry for entry in project.series_entries(series_id) if is_registered(entry)]
+    entries = _registered(project, series_id)
     if len(centres) < 2:
         if size == (1, 1) and entries:
-            return FoundGrid(Grid.over(entries[0].shape, 1, 1), sure=True), entries[0]
+            return FoundGrid(replace(Grid.over(entries[0].shape, 1, 1), rough=True), True), entries[
+                0
+            ]
         return None
-    views = [(e, carry(e.matrix, centres)) for e in entries[:_EARLY] if e.matrix is not None]
+    upright = _lying_as_first(entries)[:_EARLY]  # or A1 would be another corner
+    views = [(e, carry(e.matrix, centres)) for e in upright if e.matrix is not None]
     # A frame with room round the plants shows the outer pots whole.
     views.sort(key=lambda view: -min(_room(view[1], view[0].shape), 0.12))
     doubtful = None
@@ -112,6 +128,20 @@ def _search(project: Project, series_id: int, size: Size | None) -> tuple[FoundG
             return found, entry
         doubtful = doubtful or (found and (found, entry))
     return doubtful
+
+
+def _registered(project: Project, series_id: int) -> list[Entry]:
+    return [entry for entry in project.series_entries(series_id) if is_registered(entry)]
+
+
+def _lying_as_first(entries: list[Entry]) -> list[Entry]:
+    """Return the frames in which the tray is not turned against the first of them."""
+    turns = [0.0 if entry.matrix is None else turn_of(entry.matrix) for entry in entries]
+    return [
+        entry
+        for entry, turn in zip(entries, turns, strict=True)
+        if abs(math.remainder(turn - turns[0], 360)) < _UPRIGHT
+    ]
 
 
 def _room(points: np.ndarray, shape: Size) -> float:

@@ -236,7 +236,12 @@ def _blade_at(
 
 
 def draw_rosette(
-    rng: Generator, form_name: str, diameter: float, count: int | None, wilt: float, habit: int | None = None
+    rng: Generator,
+    form_name: str,
+    diameter: float,
+    count: int | None,
+    wilt: float,
+    habit: int | None = None,
 ) -> list[LeafShape]:
     """The leaves of one plant, lowest first, spanning `diameter` pixels from tip to tip.
 

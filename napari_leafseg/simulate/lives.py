@@ -27,7 +27,7 @@ class Life:
     phase: float
     born: float | None = None
     dies: float = math.inf
-    shelter: "Life | None" = None  # the leaf under which it lies half way through
+    shelter: Life | None = None  # the leaf under which it lies half way through
 
     def placing(self, time: float) -> np.ndarray | None:
         """The 3x3 map of the leaf's outline about (0, 0) into the scene; None if it is absent."""

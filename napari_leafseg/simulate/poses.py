@@ -32,7 +32,7 @@ class Pose:
         matrix = placed @ leaning @ centred
         return matrix / matrix[2, 2]
 
-    def shaken(self, rng: Generator, shake: float, side: int) -> "Pose":
+    def shaken(self, rng: Generator, shake: float, side: int) -> Pose:
         """This pose as a hand holds it. `shake` is the spread, as a share of the image's `side`."""
         down, right, nearer, twist, pitch, roll = rng.normal(0, shake, 6)
         return replace(

@@ -51,19 +51,24 @@ class Tray:
     _zoom: float
     _tilt: float
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of its photos."""
+        rows, columns = (
+            16 * math.ceil((_VIEW * n + 0.2) * self.pot_pixels / 16) for n in self.pots
+        )
+        return rows, columns
+
+    def view(self, day: int) -> np.ndarray:
+        """Return the 3x3 map from its plane to that day's photo."""
+        return self._posed(np.random.default_rng([*self._seed, day]), day)[1]
+
     def photo(self, day: int) -> TrueFrame:
         """Its `transform` is from the tray's plane, and its plants count from 1 as in `plants`."""
-        rng, size = (
-            np.random.default_rng([*self._seed, day]),
-            np.multiply(self.pots, self.pot_pixels),
-        )
-        rows, columns = (16 * math.ceil(side / 16) for side in _VIEW * size + 0.2 * self.pot_pixels)
-        camera = handheld(rng, (rows, columns), self._zoom, self._tilt)
-        turn = rng.normal(0, 1.5) + 180 * (day == self.turned_on)
-        put_down = similarity(1, turn, tuple(rng.normal(0, 0.04 * self.pot_pixels, 2)))
-        view = camera @ put_down @ similarity(1, 0, tuple(-size / 2))
-        image = self._ground(rng, camera, view, (rows, columns))
-        labels, outlines, centres = np.zeros((rows, columns), np.uint16), {}, {}
+        rng = np.random.default_rng([*self._seed, day])
+        camera, view = self._posed(rng, day)
+        image = self._ground(rng, camera, view, self.shape)
+        labels, outlines, centres = np.zeros(self.shape, np.uint16), {}, {}
         for number, plant in enumerate(self.plants.values(), 1):
             centres[number] = project(view, np.array([plant.centre]))[0]
             for leaf in plant.leaves:
@@ -95,6 +100,14 @@ class Tray:
             details[ExifTags.Base.DateTimeOriginal] = f"{time:%Y:%m:%d %H:%M:%S}"
             path = folder / self.name / f"IMG_{100 * day + self._seed[1] + 1:04}.jpg"
             Image.fromarray(self.photo(day).image).save(path, quality=93, exif=exif, dpi=(72, 72))
+
+    def _posed(self, rng: Generator, day: int) -> tuple[np.ndarray, np.ndarray]:
+        """The maps to the photo from the bench, and from the tray."""
+        camera = handheld(rng, self.shape, self._zoom, self._tilt)
+        turn = rng.normal(0, 1.5) + 180 * (day == self.turned_on)
+        put_down = similarity(1, turn, tuple(rng.normal(0, 0.04 * self.pot_pixels, 2)))
+        middle = np.multiply(self.pots, self.pot_pixels / 2)
+        return camera, camera @ put_down @ similarity(1, 0, tuple(-middle))
 
     def _ground(
         self, rng: Generator, camera: np.ndarray, view: np.ndarray, shape: tuple[int, int]
@@ -171,10 +184,8 @@ def simulate_trial(
                 plant = TrialPlant(genotype, TREATMENTS[index % 2], centre, leaves)
                 plants[f"{chr(ord('A') + row)}{column + 1}"] = plant
         times = [_FIRST_PHOTO + timedelta(day, minutes=2 * index) for day in range(days)]
-        ages, turned = (
-            range(first_age, first_age + days),
-            (days // 2 or None) if not index else None,
-        )
+        ages = range(first_age, first_age + days)
+        turned = days // 2 if index == 0 and days > 1 else None
         name = f"tray{index + 1:02}"
         made.append(
             Tray(name, pots, pot_pixels, plants, times, ages, turned, (seed, index), zoom, tilt)

@@ -126,7 +126,7 @@ def _bids(
             continue
         # A new leaf may cover an old one's stalk, but a lobe of an old blade is no new leaf.
         part = _PART if np.hypot(*(group.points - centre).T).min() < heart else 0.0
-        if any((group & old).area > max(_INSIDE * group.area, part * old.area) for old in proven):
+        if any(group.overlap(old) > max(_INSIDE * group.area, part * old.area) for old in proven):
             continue
         bids.append(_Bid(group, j, confidence[j - 1] - 0.5))
     return bids
@@ -136,7 +136,7 @@ def _sharing(bid: _Bid, others: list[_Bid], groups: dict[int, Region]) -> _Bid:
     """Where the frame alone shows two known leaves as one, let neither gain from that."""
     for other in others:
         group = groups.get(other.group, Region.empty())
-        inside = (bid.pixels & group).area > _INSIDE * bid.pixels.area
+        inside = bid.pixels.overlap(group) > _INSIDE * bid.pixels.area
         if inside and dice(bid.pixels | other.pixels, group) > dice(other.pixels, group):
             return replace(bid, group=other.group, bonus=other.bonus)
     return bid

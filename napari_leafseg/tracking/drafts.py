@@ -55,7 +55,7 @@ class Draft:
     """All of the result but its plants and leaves."""
     plants: dict[Rosette, PlantDraft] = field(default_factory=dict)
 
-    def carry(self, region: Region, target: "Draft") -> Region:
+    def carry(self, region: Region, target: Draft) -> Region:
         """Return where some of this frame's pixels lie in another frame."""
         here, there = self.tracked.transform, target.tracked.transform
         if here is None or there is None or np.array_equal(here, there):

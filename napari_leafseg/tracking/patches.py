@@ -12,7 +12,8 @@ def warped(region: Region, matrix: np.ndarray) -> Region:
     """Return the pixels that a projective `matrix` takes `region` to. They may be off the image."""
     if not region.area:
         return region
-    mask, top, left = _warped_mask(np.ascontiguousarray(region.mask), *region.origin, matrix * 1.0)
+    maps = np.array([matrix, np.linalg.inv(matrix)], float)  # numba compiles an inverse slowly
+    mask, top, left = _warped_mask(np.ascontiguousarray(region.mask), *region.origin, *maps)
     return Region((top, left), mask) if mask.size else Region.empty()
 
 
@@ -28,9 +29,9 @@ def box_of(corners: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _warped_mask(
-    mask: np.ndarray, top: int, left: int, matrix: np.ndarray
+    mask: np.ndarray, top: int, left: int, matrix: np.ndarray, backward: np.ndarray
 ) -> tuple[np.ndarray, int, int]:
-    """Interpolate bilinearly, and crop. A moving camera asks for this thousands of times a frame."""
+    """Interpolate bilinearly, and crop. A moving camera needs thousands a frame."""
     height, width = mask.shape
     low_row = low_column = math.inf
     high_row = high_column = -math.inf
@@ -41,8 +42,10 @@ def _warped_mask(
             high_row, high_column = max(high_row, r), max(high_column, c)
     row0, column0 = math.floor(low_row), math.floor(low_column)
     out = np.zeros((math.ceil(high_row) - row0 + 1, math.ceil(high_column) - column0 + 1), np.bool_)
-    padded, backward = np.zeros((height + 2, width + 2)), np.linalg.inv(matrix)
-    padded[1:-1, 1:-1] = mask
+    padded = np.zeros((height + 2, width + 2))
+    for row in range(height):
+        for column in range(width):
+            padded[row + 1, column + 1] = mask[row, column]
     first_row, first_column, last_row, last_column = out.shape[0], out.shape[1], -1, -1
     for row in range(out.shape[0]):
         for column in range(out.shape[1]):

@@ -14,7 +14,16 @@ from napari_leafseg.tracking.sweep import apart, fits_as_well_elsewhere, rough_p
 from napari_leafseg.tracking.tiles import Tiles, match_tiles
 from napari_leafseg.tracking.views import FINEST, View, is_blank, landmarks_of
 
-__all__ = ["BLANK", "View", "candidates", "is_blank", "landmarks_of", "matched_near", "register", "tightened"]
+__all__ = [
+    "BLANK",
+    "View",
+    "candidates",
+    "is_blank",
+    "landmarks_of",
+    "matched_near",
+    "register",
+    "tightened",
+]
 
 BLANK = "The frame is too dark or too even to show leaves."
 

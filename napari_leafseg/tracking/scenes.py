@@ -26,7 +26,7 @@ class Scene:
 
     view: View
     transform: np.ndarray | None
-    """From the first frame of the series to the latest, or None for a scene that strayed from it."""
+    """From the series' first frame to the latest, or None for a scene that strayed from it."""
     plants: list[Rosette] = field(default_factory=list)
     frames: int = 0
     _key: tuple[View, np.ndarray] | None = None  # the oldest view that still matches, and its map

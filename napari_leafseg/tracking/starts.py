@@ -113,7 +113,7 @@ def _whole_outline(
         shown = rasterise(outline)
         for sibling in siblings:
             shown -= sibling
-        if 2 * (shown & pixels).area >= _FITS_FROM * (shown.area + pixels.area):
+        if 2 * shown.overlap(pixels) >= _FITS_FROM * (shown.area + pixels.area):
             return outline, landmarks
     rim = trace(pixels)
     return rim, find_landmarks(rim, centre)

@@ -5,8 +5,6 @@ growing, and by moving on while the old one stays.
 """
 
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 
 from napari_leafseg.geometry import Region, dice
 from napari_leafseg.tracking.drafts import Draft, sightings
@@ -86,9 +84,9 @@ def _remnant(
         and other.frames >= (2 if suspect else _STAYED)
     ]
     before = _places(track, plant, drafts) if others else {}
-    ever, options = reduce(or_, before.values(), Region.empty()), []
+    options = []
     for other in others:
-        if (other.pixels & ever).area < _INSIDE * other.pixels.area:
+        if all(other.pixels.overlap(x) < _INSIDE * other.pixels.area for x in before.values()):
             continue
         # Before it lay where it does now, its track may have been the young leaf's.
         places = _places(other, plant, drafts)
@@ -96,7 +94,7 @@ def _remnant(
         if not (earlier := [index for index in before if settled and index < settled[0]]):
             continue
         place = before[earlier[-1]]
-        inside = (other.pixels & place).area
+        inside = other.pixels.overlap(place)
         if inside < max(_INSIDE * other.pixels.area, 0.15 * place.area):
             continue
         has_left = (track.pixels - place).area > _LEFT * track.pixels.area
@@ -129,6 +127,6 @@ def _swallowed(
             continue
         then = drafts[max(before)].carry(before[max(before)].pixels, drafts[first])
         dwindled = other.unseen or other.pixels.area < 0.6 * then.area
-        if dwindled and (inside := (then & after[first].pixels).area) > 0.4 * then.area:
+        if dwindled and (inside := then.overlap(after[first].pixels)) > 0.4 * then.area:
             options.append((inside, other))
     return max(options, key=lambda option: option[0])[1] if options else None

@@ -4,7 +4,7 @@ Plants stand anywhere in their pots, so they give only a first guess. The grid i
 pots themselves, which look alike. That also finds empty rows, and the gap to the next tray.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -12,18 +12,22 @@ from scipy import fft, ndimage
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.channels import as_rgb8
-from napari_leafseg.geometry import project, translation, warp_image
+from napari_leafseg.geometry import area_gain, project, translation, warp_image
 from napari_leafseg.traits.lattice import fit_lattice, rough_lattice, run_without_gaps
 from napari_leafseg.traits.pots import MOST_A_SIDE, Grid
 
 _CELL = 32  # pixels from pot to pot, as they are compared
+_TO_MOSAIC = translation((1.5 * _CELL - 0.5,) * 2) @ np.diag([_CELL, _CELL, 1])
 _REACH = 13  # pixels that a pot may lie from its place
 _ROUNDS = 5
+_FLOOR = 0.02  # the least spread of soil, in the logarithm of a colour
+_UNLIKE = 5  # spreads of soil, beyond which all else looks about equally unlike it
 _ALIKE = 0.5  # the least correlation of a pot with the usual pot
-_IN_PLACE = 0.04  # of the pitch: a pot that fits best so near its place may be less alike
+_IN_PLACE = 0.04  # of the pitch: a planted pot that fits best so near its place may be less alike
 _IN_VIEW = 0.6  # the share of a pot that must show
 _MOST_PLANTS = 0.6  # the share of all plants that a sure grid holds
 _ON_LATTICE = 0.2  # of the pitch: how far plants may usually be from their places
+_AREA_ERROR = 0.03  # the standard error of areas up to which plants alone may give a scale
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ def find_grid(
                 sure = bool(size) or pots.plants[block].sum() >= _MOST_PLANTS * len(centres)
                 return FoundGrid(_grid(fitted, block), bool(sure))
         return _by_plants(centres, lattice, size)
-    except (LeafsegError, np.linalg.LinAlgError):  # what was fitted is no grid
+    except LeafsegError, np.linalg.LinAlgError:  # what was fitted is no grid
         return None
 
 
@@ -97,10 +101,22 @@ def _by_plants(
         lattice = fit_lattice(places, centres, tilted=False)
     misses = np.hypot(*(project(np.linalg.inv(lattice), centres) - places).T)
     rows, columns = (slice(int(at.min()), int(at.max()) + 1) for at in places.T)
-    grid = _grid(lattice, (rows, columns))
+    is_exact = _area_error(places, centres) < _AREA_ERROR
+    lattice = fit_lattice(places, centres, tilted=is_exact)
+    grid = replace(_grid(lattice, (rows, columns)), rough=not is_exact)
     if np.median(misses) > _ON_LATTICE or size not in (None, (grid.rows, grid.columns)):
         return None
     return FoundGrid(grid, sure=bool(size))
+
+
+def _area_error(places: np.ndarray, centres: np.ndarray) -> float:
+    """Return the standard error of areas by a lattice through plants, leaving out each in turn."""
+    if len(np.unique(places, axis=0)) < 4:
+        return np.inf
+    others = ~np.eye(len(places), dtype=bool)
+    fits = [fit_lattice(places[kept], centres[kept], tilted=True) for kept in others]
+    gains = np.log([area_gain(lattice, places) for lattice in fits])
+    return float(np.sqrt((len(places) - 1) * gains.var(0).mean()))
 
 
 def _by_pots(
@@ -113,8 +129,7 @@ def _by_pots(
     known = heart[None]
     for _ in range(_ROUNDS):
         lattice, shape = _covering(lattice, centres)
-        to_mosaic = np.array([[_CELL, 0, 1.5 * _CELL - 0.5], [0, _CELL, 1.5 * _CELL - 0.5], [0, 0, 1]])
-        forward = to_mosaic @ np.linalg.inv(to_planes @ lattice)
+        forward = _TO_MOSAIC @ np.linalg.inv(to_planes @ lattice)
         mosaic = warp_image(planes, forward, tuple((shape + 2) * _CELL), fill=np.nan)
         shown = _cells(np.isfinite(mosaic[..., :1])).mean((2, 3, 4))
         mosaic = np.nan_to_num(mosaic)
@@ -125,7 +140,8 @@ def _by_pots(
         start = _places(lattice, heart[None], shape)[0]
         typical = np.median(likeness[plants > 0])
         least = max(0.7 * typical, _ALIKE if len(known) > 1 else 0.6 * _ALIKE)
-        in_place = (np.abs(offsets).max(2) < _IN_PLACE) & (likeness > 0.75 * least)
+        # Leaves hide part of a pot. With no plant, such a poor likeness is the tray's own rim.
+        in_place = (np.abs(offsets).max(2) < _IN_PLACE) & (likeness > 0.75 * least) & (plants > 0)
         offsets[((likeness < least) & ~in_place) | (shown < _IN_VIEW)] = np.nan
         pots = _Pots(lattice, offsets, shown >= _IN_VIEW, plants)
         block = _tray_of(pots, start)
@@ -159,7 +175,17 @@ def _looks(image: np.ndarray, leaves: np.ndarray, pitch: float) -> tuple[np.ndar
     planes[plant] = 0
     scaling = np.diag([*np.divide(size[::-1], image.shape[:2]), 1])
     to_planes = translation(np.full(2, -0.5)) @ scaling @ translation(np.full(2, 0.5))
-    return ndimage.gaussian_filter(planes, blur, axes=(0, 1)), to_planes
+    planes = ndimage.gaussian_filter(planes, blur, axes=(0, 1))
+    near = ndimage.maximum_filter(plant, 15) & ~plant
+    return _against_soil(planes, planes[near]) if near.sum() > 50 else planes, to_planes
+
+
+def _against_soil(planes: np.ndarray, soil: np.ndarray) -> np.ndarray:
+    """Weigh each colour by how little (N, 4) `soil` varies in it, so that a dark rim shows."""
+    variances, axes = np.linalg.eigh(np.cov(soil.T))
+    planes = planes @ (axes / np.sqrt(variances + _FLOOR**2))
+    # Or a coloured bench would drown the rims.
+    return planes / np.sqrt(1 + (planes**2).sum(2, keepdims=True) / _UNLIKE**2)
 
 
 def _without_specks(shades: np.ndarray) -> np.ndarray:

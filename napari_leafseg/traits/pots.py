@@ -23,6 +23,8 @@ class Grid:
     """The outer corners at A1, at the end of row A, at the last pot and at the start of its row."""
     confirmed: bool = False
     """Whether a person said that it is right."""
+    rough: bool = False
+    """Whether it is only a guess at where the pots lie: good for names, but not to measure by."""
 
     def __post_init__(self) -> None:
         _check_size(self.rows, self.columns)
@@ -32,18 +34,22 @@ class Grid:
         object.__setattr__(self, "corners", tuple(map(tuple, corners.tolist())))
 
     @classmethod
-    def over(cls, shape: tuple[int, ...], rows: int, columns: int) -> "Grid":
+    def over(cls, shape: tuple[int, ...], rows: int, columns: int) -> Grid:
         """Return the grid that fills an image."""
         return cls.at(_UNIT_SQUARE * shape[:2] - 0.5, rows, columns)
 
     @classmethod
-    def at(cls, corners: np.ndarray, rows: int, columns: int, confirmed: bool = False) -> "Grid":
+    def at(cls, corners: np.ndarray, rows: int, columns: int, confirmed: bool = False) -> Grid:
         return cls(int(rows), int(columns), tuple(map(tuple, corners)), confirmed)
 
     @property
     def matrix(self) -> np.ndarray:
         """The 3x3 map to pixels from the tray, on which A1 reaches from (0, 0) to (1, 1)."""
         return homography(_UNIT_SQUARE * (self.rows, self.columns), np.array(self.corners))
+
+    @property
+    def is_exact(self) -> bool:
+        return self.confirmed or not self.rough
 
     @property
     def names(self) -> list[str]:
@@ -74,22 +80,22 @@ class Grid:
             for row, column in places
         ]
 
-    def carried(self, matrix: np.ndarray) -> "Grid":
+    def carried(self, matrix: np.ndarray) -> Grid:
         """Return the same pots in the frame that a projective `matrix` leads to."""
         corners = project(matrix, np.array(self.corners))
-        return Grid.at(corners, self.rows, self.columns, self.confirmed)
+        return replace(self, corners=tuple(map(tuple, corners)))
 
-    def turned(self) -> "Grid":
+    def turned(self) -> Grid:
         """Return the same pots, named from the next corner."""
         corners = (*self.corners[1:], self.corners[0])
         return replace(self, rows=self.columns, columns=self.rows, corners=corners)
 
-    def extended(self, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> "Grid":
+    def extended(self, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> Grid:
         """Add rows and columns, or drop them with negative numbers. The top is row A's side."""
         size = self.rows + top + bottom, self.columns + left + right
         _check_size(*size)
         corners = project(self.matrix, _UNIT_SQUARE * size - (top, left))
-        return Grid.at(corners, *size, self.confirmed)
+        return replace(self, rows=size[0], columns=size[1], corners=tuple(map(tuple, corners)))
 
 
 def parse_grid_size(text: str) -> tuple[int, int]:

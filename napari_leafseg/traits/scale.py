@@ -65,9 +65,9 @@ Scale = Line | Pitch | PixelSize
 def millimetre_map(scale: Scale, grid: Grid | None) -> np.ndarray | None:
     """Return the 3x3 map to millimetres from the frame that `scale` and `grid` are given in.
 
-    A grid undoes the frame's tilt. A pitch without one gives None.
+    An exact grid undoes the frame's tilt. A pitch without one gives None.
     """
-    if grid is None:
+    if grid is None or not grid.is_exact:
         if isinstance(scale, Pitch):
             return None
         flat, middle = np.eye(3), np.zeros((1, 2))

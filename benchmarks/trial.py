@@ -1,0 +1,169 @@
+"""A simulated trial, from its folder to its figures, against what was planted.
+
+python benchmarks/trial.py [--trays 12] [--pots 4x5] [--days 21] [--pot-pixels 200] [--keep DIR]
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from report import header, row
+
+from napari_leafseg.geometry import area_gain, project
+from napari_leafseg.simulate.trial import Tray, Trial, simulate_trial
+from napari_leafseg.traits.pots import Grid, parse_grid_size
+
+PLANT = ["series", "frame", "pot"]
+GROUP = ["genotype", "treatment"]
+MUTANT, WILD_TYPE = "dry1", "Col-0"
+WITHIN = 3  # per cent
+
+
+def photograph(tray: Tray, folder: Path) -> pd.DataFrame:
+    """Write a tray's photos, and return the true area of each rank of each plant on each day."""
+    tray.write(folder)
+    return pd.DataFrame(
+        [
+            (tray.name, day, pot, plant.genotype, plant.treatment, rank, area)
+            for day in range(len(tray.times))
+            for pot, plant in tray.plants.items()
+            for rank, area in tray.areas_mm2(day, pot).items()
+        ],
+        columns=[*PLANT, *GROUP, "leaf_rank", "area_mm2"],
+    )
+
+
+def analyse(trial: Trial, folder: Path, out: Path) -> None:
+    """Give the command no more than she would: the sheet, and the pot pitch."""
+    options = ["--sheet", folder / "samples.csv", "--pitch", str(trial.pitch_mm), "--publish"]
+    command = [sys.executable, "-m", "napari_leafseg", "track", folder, "--out", out, *options]
+    subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+def compare_plants(trial: Trial, truth: pd.DataFrame, out: Path) -> pd.DataFrame:
+    """Return a row for each true plant in each photo, beside the plant that was found there."""
+    found = pd.read_csv(out / "plants.csv").dropna(subset="centre_row")
+    trays, parts = {tray.name: tray for tray in trial.trays}, []
+    for (name, day), plants in found.groupby(["series", "frame"]):
+        tray, centres = trays[name], plants[["centre_row", "centre_column"]].to_numpy()
+        to_tray = np.linalg.inv(tray.view(day))
+        grid = Grid.over(np.multiply(tray.pots, tray.pot_pixels), *tray.pots)
+        pixel = area_gain(to_tray, centres) * (trial.pitch_mm / tray.pot_pixels) ** 2
+        parts.append(
+            plants.assign(
+                named=plants.pot,
+                pot=grid.names_at(project(to_tray, centres)),
+                scale_error=100 * (plants.area_mm2 / plants.area_px / pixel - 1),
+            )
+        )
+    true = truth.groupby([*PLANT, *GROUP], as_index=False).area_mm2.sum()
+    both = true.merge(pd.concat(parts), "outer", PLANT, suffixes=("_true", ""))
+    return both.assign(area_error=100 * (both.area_mm2 / both.area_mm2_true - 1))
+
+
+def naming(trial: Trial, plants: pd.DataFrame, out: Path) -> dict[str, int]:
+    rows = pd.read_csv(out / "plants.csv")
+    empty = {tuple(x) for x in rows.loc[rows.leaf_count == 0, PLANT].to_numpy()}
+    truly_empty = {
+        (tray.name, day, pot)
+        for tray in trial.trays
+        for pot in set(Grid.over((1, 1), *tray.pots).names) - set(tray.plants)
+        for day in range(len(tray.times))
+    }
+    real = plants[plants.area_mm2_true.notna()]
+    is_right = real.named == real.pot
+    for column in GROUP:
+        is_right &= real[column] == real[f"{column}_true"]
+    return {
+        "Plants, over all photos": len(real.drop_duplicates(PLANT)),
+        "With the right pot, genotype and treatment": len(real[is_right].drop_duplicates(PLANT)),
+        "With a wrong one": int((real.named.notna() & ~is_right).sum()),
+        "Found where there is none": len(plants) - len(real.drop_duplicates(PLANT)),
+        "Empty pots, over all photos": len(truly_empty),
+        "With a row and no leaves": len(truly_empty & empty),
+    }
+
+
+def interaction(means: pd.Series) -> float:
+    """Return how much more growth drought costs the mutant than the wild type.
+
+    `means` are by genotype, treatment and day. Growth is from the first day to the last; a leaf
+    that has not emerged has no area.
+    """
+    by_day = means.unstack().fillna(0)
+    growth = (by_day.iloc[:, -1] - by_day.get(0, 0)).unstack()
+    drought = growth["drought"] - growth["control"]
+    return float(drought[MUTANT] - drought[WILD_TYPE])
+
+
+def effects(truth: pd.DataFrame, out: Path) -> dict[str, tuple[float, float]]:
+    """Return the planted interaction, and the one in the numbers beside each published figure."""
+    (plant_file,) = out.glob("figures/plant_area_mm2_by_genotype_treatment.csv")
+    (leaf_file,) = out.glob("figures/leaf*_area_mm2_by_genotype_treatment.csv")
+    leaves = pd.read_csv(leaf_file)
+    pairs = {"Whole plant": (truth, pd.read_csv(plant_file))}
+    for rank, figure in leaves.groupby("leaf_rank"):
+        pairs[f"Leaf {rank}"] = truth[truth.leaf_rank == rank], figure
+    return {
+        name: (
+            interaction(
+                true.groupby([*GROUP, *PLANT]).area_mm2.sum().groupby([*GROUP, "frame"]).mean()
+            ),
+            interaction(figure.set_index([*GROUP, "time_days"]).area_mm2_mean),
+        )
+        for name, (true, figure) in pairs.items()
+    }
+
+
+def errors(name: str, values: pd.Series) -> None:
+    sizes = values.dropna().abs()
+    spread = values.mean(), sizes.median(), sizes.quantile(0.95), sizes.max()
+    row(name, len(sizes), *spread, 100 * (sizes <= WITHIN).mean())
+
+
+def report(trial: Trial, truth: pd.DataFrame, out: Path) -> None:
+    plants = compare_plants(trial, truth, out)
+    header("Names", "Count")
+    for cells in naming(trial, plants, out).items():
+        row(*cells)
+    header("Error, %", "Values", "Mean", "Median size", "95th percentile", "Largest", "Within 3, %")
+    errors("mm² for each pixel", plants.scale_error)
+    errors("Plant area", plants.area_error)
+    for week, part in plants.groupby(plants.frame // 7 + 1):
+        errors(f"Plant area, week {week}", part.area_error)
+    turned = (plants.series == trial.trays[0].name) & (plants.frame == trial.trays[0].turned_on)
+    errors("Plant area, turned tray", plants.area_error[turned])
+    header("Genotype by treatment, on growth of", "Planted, mm²", "In the figure, mm²", "Error, %")
+    for name, (planted, found) in effects(truth, out).items():
+        row(name, planted, found, 100 * (found / planted - 1))
+
+
+def main(seed: int, keep: Path | None, **size) -> None:
+    trial = simulate_trial(seed, **size)
+    with TemporaryDirectory() as scratch:
+        folder, out = (keep or Path(scratch)) / "photos", (keep or Path(scratch)) / "results"
+        with ProcessPoolExecutor() as pool:
+            truth = pd.concat(pool.map(photograph, trial.trays, [folder] * len(trial.trays)))
+        trial.write_sheet(folder / "samples.csv")
+        began = time.perf_counter()
+        analyse(trial, folder, out)
+        print(f"From folder to report: {time.perf_counter() - began:.0f} s")
+        report(trial, truth, out)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=2025)
+    parser.add_argument("--trays", type=int, default=12)
+    parser.add_argument("--pots", type=parse_grid_size, default=(4, 5))
+    parser.add_argument("--days", type=int, default=21)
+    parser.add_argument("--pot-pixels", type=int, default=200)
+    parser.add_argument("--genotypes", type=int, default=4)
+    parser.add_argument("--keep", type=Path, help="a new folder for the photos and results")
+    main(**vars(parser.parse_args()))
