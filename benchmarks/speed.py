@@ -1,61 +1,77 @@
-"""Seconds for one plant and for a tray, beside Cellpose 3's network in the same run.
+"""The speed of every feature in Python, on the command line and in the window, beside its peers.
 
-    pip install "cellpose<4"
-    python benchmarks/speed.py BENCH DATA
+    python benchmarks/speed.py BENCH DATA [--only PART...] [--features WORD...]
 
-Cellpose's network has random weights, which cost the same as trained ones. It makes one pass over
-the image: its tiling and its flow tracing would add to that.
+Cellpose 3 must be importable (pip install "cellpose<4"). Its network has random weights, which
+cost the same as trained ones. PlantCV may have an environment of its own: give --plantcv PYTHON.
+With no display, Xvfb is started. Inputs come from the parts of BENCH that nothing was tuned on,
+from the real tray and growth series in DATA, and from the simulator.
 """
 
 import argparse
+import os
+import sys
 import time
-from collections.abc import Callable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
-import numpy as np
-import torch
-from cellpose.resnet_torch import CPnet
 from report import header, row
+from timing import features, targets
+from timing.inputs import Inputs
 
-from napari_leafseg.io.annotations import read_dataset
-from napari_leafseg.io.images import list_pictures, read_image
-from napari_leafseg.io.models import default_model
-from napari_leafseg.rosette.segment import segment
-
-
-def seconds(work: Callable[[np.ndarray], object], images: Sequence[np.ndarray]) -> float:
-    work(images[0][:256, :256])
-    began = time.perf_counter()
-    for image in images:
-        work(image)
-    return (time.perf_counter() - began) / len(images)
+TARGETS = "peers", "commands", "dock", "snake", "project"
+INTERFACES = "python", "cli", "window"
+USUAL = (*TARGETS, *INTERFACES, "gestures")
+IN_WINDOW = {"dock", "project", "window", "gestures"}
 
 
-def main(bench: Path, data: Path) -> None:
-    network, model = CPnet([2, 32, 64, 128, 256], 3, 3).eval(), default_model()
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("bench", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=USUAL, default=USUAL, help="The parts to run.")
+    parser.add_argument("--features", nargs="+", default=[""], help="Only rows with such a word.")
+    parser.add_argument("--plantcv", default=sys.executable, help="A Python that has PlantCV.")
+    parser.add_argument(
+        "--cellpose-tray", action="store_true", help="Give Cellpose the tray too: over a minute."
+    )
+    parser.add_argument("--smoke", action="store_true", help="Tiny inputs, to try the script.")
+    return parser.parse_args()
 
-    @torch.inference_mode()
-    def cellpose(image: np.ndarray) -> object:
-        padded = np.pad(image[..., :2], [*((0, -side % 16) for side in image.shape[:2]), (0, 0)])
-        planes = np.moveaxis(padded, 2, 0).astype(np.float32, order="C") / 255
-        return network(torch.from_numpy(planes)[None])
 
-    inputs = {
-        "An A1 plant": [truth.image for truth in read_dataset(bench / "a1/test")[::5]],
-        "The real tray": [read_image(list_pictures(data / "tray")[0])],
-    }
-    segment(inputs["An A1 plant"][0], model)
-    header("Image", "LeafSeg, s", "Cellpose's network, s", "Ratio")
-    for name, images in inputs.items():
-        ours = seconds(lambda image: segment(image, model), images)
-        theirs = seconds(cellpose, images)
-        row(name, ours, theirs, theirs / ours)
-    print(f"\nThe tray has {len(segment(inputs['The real tray'][0], model).plants)} plants.")
+def main(options: argparse.Namespace) -> None:
+    began, parts = time.perf_counter(), options.only
+    # The window saves what it trains in the data folder, which must not be the user's own.
+    with (
+        TemporaryDirectory() as name,
+        patch("platformdirs.user_data_path", return_value=Path(name)),
+    ):
+        inputs = Inputs(options.bench.resolve(), options.data.resolve(), Path(name), options.smoke)
+        measures = {
+            "peers": lambda: targets.peers(inputs, options.plantcv, options.cellpose_tray),
+            "commands": lambda: targets.commands(inputs),
+            "dock": lambda: targets.dock(inputs),
+            "snake": lambda: targets.snake(inputs),
+            "project": lambda: targets.project(inputs),
+        }
+        outcomes = [outcome for part in TARGETS if part in parts for outcome in measures[part]()]
+        if outcomes:
+            header(f"On {os.cpu_count()} cores", "Measured", "Target", "Met")
+            for outcome in outcomes:
+                row(*outcome)
+        if interfaces := [part for part in INTERFACES if part in parts]:
+            features.time_all(inputs, interfaces, options.features)
+        if "gestures" in parts:
+            scenes = ["--only", "plant"] if options.smoke else []
+            targets.run_python("gui.py", "--repeats", "1", *scenes, capture=False)
+    print(f"\nAll this took {time.perf_counter() - began:.0f} s.")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bench", type=Path)
-    parser.add_argument("data", type=Path)
-    arguments = parser.parse_args()
-    main(arguments.bench, arguments.data)
+    options = parse()
+    if IN_WINDOW & set(options.only) and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.execvp("xvfb-run", ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24", *sys.orig_argv])
+    main(options)

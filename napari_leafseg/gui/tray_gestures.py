@@ -46,8 +46,10 @@ def side_buttons(grid: Grid, zoom: float) -> Iterator[tuple[str, int, np.ndarray
     corners = np.array(grid.corners)
     for side, start, end in zip(SIDES, corners, np.roll(corners, -1, 0), strict=True):
         step = (end - start) / np.hypot(*(end - start)) * BUTTONS_APART_PX / 2 / zoom
+        middle, outwards = (start + end) / 2, step[::-1] * (1, -1)
+        outwards *= np.sign(outwards @ (middle - corners.mean(0)))  # Clear of the pots' names.
         for by in -1, 1:
-            yield side, by, (start + end) / 2 + by * step
+            yield side, by, middle + outwards + by * step
 
 
 class AdjustPots(Gesture):

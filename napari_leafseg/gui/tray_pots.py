@@ -12,6 +12,7 @@ from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import Message, column, row
 from napari_leafseg.gui.screen import bring_into_view
 from napari_leafseg.gui.tray import Topic
+from napari_leafseg.gui.tray_gestures import BUTTONS_APART_PX
 from napari_leafseg.gui.tray_page import NO_PLANTS, TrayPage
 from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.traits.pots import MOST_A_SIDE, Grid
@@ -140,7 +141,7 @@ class PotsPage(TrayPage):
         """A tray that fills its photo has corners outside it."""
         workspace, grid = self.workspace, self.tray.in_view.grid
         if grid and (screen := workspace.pointer.screen):
-            seen = screen.to_canvas(np.array(grid.corners))
-            if (seen < 0).any() or (seen > screen.size).any():
-                corners = np.array(grid.corners)
+            corners = np.array(grid.corners)
+            seen = screen.to_canvas(corners)
+            if (seen < BUTTONS_APART_PX).any() or (seen > screen.size - BUTTONS_APART_PX).any():
                 bring_into_view(workspace.viewer, workspace.image, corners, FILLS_VIEW)
