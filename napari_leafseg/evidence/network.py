@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence import channels
 from napari_leafseg.threads import core_count
 
@@ -32,7 +33,13 @@ class Evidence:
 
 class Network:
     def __init__(self, onnx: bytes) -> None:
-        import onnxruntime
+        try:
+            import onnxruntime
+        except ImportError as error:
+            raise LeafsegError(
+                f"ONNX Runtime cannot be loaded ({error}). On Windows it needs Microsoft's latest "
+                "Visual C++ Redistributable, and a napari with PyQt6, not PyQt5."
+            ) from error
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3

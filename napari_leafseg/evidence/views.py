@@ -1,11 +1,13 @@
 """Evidence for a window of an image, averaged over mirrored and rescaled views of it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from napari_leafseg.evidence.network import Evidence, Network
 from napari_leafseg.evidence.window import Window, resized
+from napari_leafseg.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,11 @@ def read_window(
     mask: np.ndarray | None = None,
 ) -> Evidence:
     """Return the evidence on the window's grid. A `mask` overrules the network on what is plant."""
-    seen = [_read_view(network, rgb, window, view) for view in views]
+    seen = in_threads(partial(_read_view, network, rgb, window), views)
     if len(seen) == 1 and mask is None:
         return seen[0]
     names = "plant", "border", "depth", "direction", "centre"
-    means = {name: np.mean([getattr(one, name) for one in seen], 0) for name in names}
+    means = {name: sum(getattr(one, name) for one in seen) / len(seen) for name in names}
     if mask is not None:
         means["plant"] = window.read(mask)
     # Embeddings of different views are unrelated. Side by side, their squared distances average.

@@ -45,26 +45,29 @@ def derivatives(
     modes = basis.shape[2]
     forces = edge_forces(polygon, others, weights, points_per_edge)
     gradient, precision = np.zeros(modes + 3), np.zeros((modes + 3, modes + 3))
-    moves = np.empty(modes + 3)  # how far the point moves along its normal, for each unknown
+    moves = np.empty((modes + 3, len(forces)))  # of each point along its normal, for each unknown
     cosine, sine = pose[2] * np.cos(state[-1]), pose[2] * np.sin(state[-1])
     for row in range(len(forces)):
-        nx, ny, force, curvature = forces[row, 0], forces[row, 1], forces[row, 2], forces[row, 3]
-        if force == 0 and curvature == 0:
-            continue
+        nx, ny = forces[row, 0], forces[row, 1]
         end, late = row // points_per_edge, (row % points_per_edge + 0.5) / points_per_edge
         along, across, early = cosine * nx + sine * ny, cosine * ny - sine * nx, 1 - late
         for mode in range(modes):
             x = early * basis[end - 1, 0, mode] + late * basis[end, 0, mode]
             y = early * basis[end - 1, 1, mode] + late * basis[end, 1, mode]
-            moves[mode] = along * x + across * y
+            moves[mode, row] = along * x + across * y
         x = early * polygon[end - 1, 0] + late * polygon[end, 0] - pose[0]
         y = early * polygon[end - 1, 1] + late * polygon[end, 1] - pose[1]
-        moves[modes], moves[modes + 1], moves[modes + 2] = ny * x - nx * y, nx, ny
-        for i in range(modes + 3):
-            gradient[i] += force * moves[i]
-            weight = curvature * moves[i]
-            for j in range(modes + 3):
-                precision[i, j] += weight * moves[j]
+        moves[modes, row], moves[modes + 1, row], moves[modes + 2, row] = ny * x - nx * y, nx, ny
+    weighted = np.empty(len(forces))
+    for i in range(modes + 3):
+        for row in range(len(forces)):
+            gradient[i] += forces[row, 2] * moves[i, row]
+            weighted[row] = forces[row, 3] * moves[i, row]
+        for j in range(i + 1):
+            total = 0.0
+            for row in range(len(forces)):
+                total += weighted[row] * moves[j, row]
+            precision[i, j] = precision[j, i] = total
     for mode in range(modes):
         gradient[mode] -= state[mode]
         precision[mode, mode] += 1
@@ -79,8 +82,9 @@ def _solve(precision: np.ndarray, gradient: np.ndarray, size: int) -> np.ndarray
         for row in range(pivot + 1, size):
             factor = precision[row, pivot] / precision[pivot, pivot]
             gradient[row] -= factor * gradient[pivot]
-            for column in range(pivot, size):
-                precision[row, column] -= factor * precision[pivot, column]
+            changed, fixed = precision[row, pivot:size], precision[pivot, pivot:size]
+            for column in range(len(changed)):
+                changed[column] -= factor * fixed[column]
     for row in range(size - 1, -1, -1):
         for column in range(row + 1, size):
             gradient[row] -= precision[row, column] * gradient[column]

@@ -23,7 +23,7 @@ class LeafFit:
     def reaching(cls, shapes: OutlineGaussian, centre: np.ndarray, tip: np.ndarray) -> LeafFit:
         """Return the most probable leaf that runs from `centre` to `tip`."""
         placement = Placement.of(tip[None], centre, tip)
-        coefficients, _ = shapes.posterior(np.array([TIP]), placement.to_leaf(tip[None]), 1e-3)
+        coefficients = shapes.most_probable(np.array([TIP]), placement.to_leaf(tip[None]), 1e-3)
         return cls(shapes, coefficients, placement)
 
     @cached_property
@@ -44,13 +44,14 @@ class LeafFit:
     def _bounds(self) -> tuple[float, ...]:
         return (*(self.polygon.min(0) - 2).tolist(), *(self.polygon.max(0) + 2).tolist())
 
-    @property
+    @cached_property
     def _state(self) -> np.ndarray:
-        return np.append(self.coefficients, self.placement.angle)
+        return np.concatenate((self.coefficients, [self.placement.angle]))
 
-    @property
+    @cached_property
     def _pose(self) -> np.ndarray:
-        return np.append(self.placement.centre[::-1], self.placement.scale)
+        row, column = self.placement.centre
+        return np.array([column, row, self.placement.scale], float)
 
     def is_near(self, other: LeafFit) -> bool:
         a, b = self._bounds, other._bounds

@@ -48,7 +48,7 @@ class RegionFit:
         placement = replace(self.local.placement, centre=self.local.placement.centre + shift)
         blade = np.arange(LANDMARKS[1] - 8, LANDMARKS[3] + 9, 3)
         shapes = self.local.shapes
-        coefficients, _ = shapes.posterior(blade, placement.to_leaf(outline[blade]), 0.3)
+        coefficients = shapes.most_probable(blade, placement.to_leaf(outline[blade]), 0.3)
         local = LeafFit(shapes, coefficients, placement).fitted(self.weights, steps=8)
         return RegionFit(local, self.weights, replace(self.frame, centre=centre))
 
@@ -136,7 +136,7 @@ def _first_guess(points: np.ndarray, prior: ShapePrior) -> np.ndarray:
         along = np.append(0, np.hypot(*np.diff(chain, axis=0).T).cumsum())
         vertices.append(LANDMARKS[2] + sign * np.round(25 * (1 - along / along[-1])).astype(int))
         targets.append(chain)
-    return prior.gaussian.posterior(np.concatenate(vertices), np.vstack(targets), 1.5)[0]
+    return prior.gaussian.most_probable(np.concatenate(vertices), np.vstack(targets), 1.5)
 
 
 @compiled

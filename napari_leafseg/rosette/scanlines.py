@@ -6,13 +6,15 @@ A polygon covers a point under the non-zero winding rule, and the map is read bi
 import numpy as np
 from numba import njit
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_inlined = njit(inline="always")
 
 _NUDGE = 1e-3
 _MOST_CROSSINGS = 128
+_RUN = 7
 
 
-@compiled
+@_inlined
 def bilinear(values: np.ndarray, x: float, y: float) -> float:
     """Read `values` between pixels. Its border continues outwards."""
     x = min(max(x, 0.0), values.shape[1] - 1.000001)
@@ -74,13 +76,29 @@ def union_integral(
 
 
 @compiled
-def _covers(polygon: np.ndarray, x: float, y: float) -> bool:
-    winding, x0, y0 = 0, polygon[-1, 0], polygon[-1, 1]
-    for vertex in range(len(polygon)):
-        x1, y1 = polygon[vertex, 0], polygon[vertex, 1]
-        if (y0 <= y) != (y1 <= y) and x0 + (y - y0) * (x1 - x0) / (y1 - y0) > x:
-            winding += 1 if y1 > y0 else -1
-        x0, y0 = x1, y1
+def _spans(polygon: np.ndarray) -> np.ndarray:
+    """Return the least and greatest y of each run of edges, so that most runs can be passed by."""
+    spans = np.empty(((len(polygon) + _RUN - 1) // _RUN, 2))
+    for run in range(len(spans)):
+        low = high = polygon[run * _RUN - 1, 1]
+        for vertex in range(run * _RUN, min((run + 1) * _RUN, len(polygon))):
+            low, high = min(low, polygon[vertex, 1]), max(high, polygon[vertex, 1])
+        spans[run, 0], spans[run, 1] = low, high
+    return spans
+
+
+@_inlined
+def _covers(polygon: np.ndarray, spans: np.ndarray, x: float, y: float) -> bool:
+    winding = 0
+    for start in range(0, len(polygon), _RUN):
+        if not spans[start // _RUN, 0] <= y <= spans[start // _RUN, 1]:
+            continue
+        x0, y0 = polygon[start - 1, 0], polygon[start - 1, 1]
+        for vertex in range(start, min(start + _RUN, len(polygon))):
+            x1, y1 = polygon[vertex, 0], polygon[vertex, 1]
+            if (y0 <= y) != (y1 <= y) and x0 + (y - y0) * (x1 - x0) / (y1 - y0) > x:
+                winding += 1 if y1 > y0 else -1
+            x0, y0 = x1, y1
     return winding != 0
 
 
@@ -94,6 +112,7 @@ def edge_forces(
     ends at vertex i.
     """
     forces = np.zeros((len(polygon) * points_per_edge, 4))
+    spans, their_spans = _spans(polygon), [_spans(others[other]) for other in range(len(others))]
     for edge in range(len(polygon)):
         x0, y0 = polygon[edge - 1, 0], polygon[edge - 1, 1]
         dx, dy = polygon[edge, 0] - x0, polygon[edge, 1] - y0
@@ -103,10 +122,10 @@ def edge_forces(
             along = (point + 0.5) / points_per_edge
             x, y = x0 + along * dx, y0 + along * dy
             # The leaf's own polygon decides too: an inverted loop must not gain from background.
-            inner = _covers(polygon, x - _NUDGE * nx, y - _NUDGE * ny)
-            exposure = int(inner) - int(_covers(polygon, x + _NUDGE * nx, y + _NUDGE * ny))
+            inner = _covers(polygon, spans, x - _NUDGE * nx, y - _NUDGE * ny)
+            exposure = int(inner) - int(_covers(polygon, spans, x + _NUDGE * nx, y + _NUDGE * ny))
             for other in range(len(others)):
-                if exposure and _covers(others[other], x, y):
+                if exposure and _covers(others[other], their_spans[other], x, y):
                     exposure = 0
             outside = bilinear(weights, x + nx / 2, y + ny / 2)
             slope = outside - bilinear(weights, x - nx / 2, y - ny / 2)

@@ -45,21 +45,23 @@ class OutlineGaussian:
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
         return self.outline(rng.standard_normal((count, self.modes)))
 
-    def posterior(
-        self, vertices: np.ndarray, points: np.ndarray, noise: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the coefficients' mean and a root of their covariance, given vertex positions."""
-        rows = self.basis[vertices].reshape(-1, self.modes) / noise
-        variances, axes = np.linalg.eigh(np.eye(self.modes) + rows.T @ rows)
-        root = axes / np.sqrt(variances)
-        return root @ (root.T @ (rows.T @ (points - self.mean[vertices]).ravel() / noise)), root
+    def most_probable(self, vertices: np.ndarray, points: np.ndarray, noise: float) -> np.ndarray:
+        """Return the coefficients' mean, given that `vertices` lie at `points`."""
+        rows, precision = self._observed(vertices, noise)
+        return np.linalg.solve(precision, rows.T @ (points - self.mean[vertices]).ravel() / noise)
 
     def condition(
         self, vertices: np.ndarray, points: np.ndarray, noise: float = 1e-3
     ) -> OutlineGaussian:
         """Return the distribution given that `vertices` lie at `points`, to within `noise`."""
-        coefficients, root = self.posterior(vertices, points, noise)
-        return OutlineGaussian(self.outline(coefficients), self.basis @ root)
+        precisions, axes = np.linalg.eigh(self._observed(vertices, noise)[1])
+        mean = self.outline(self.most_probable(vertices, points, noise))
+        return OutlineGaussian(mean, self.basis @ (axes / np.sqrt(precisions)))
+
+    def _observed(self, vertices: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the basis at `vertices` in units of `noise`, and the coefficients' precision."""
+        rows = self.basis[vertices].reshape(-1, self.modes) / noise
+        return rows, np.eye(self.modes) + rows.T @ rows
 
 
 @dataclass(frozen=True, eq=False)

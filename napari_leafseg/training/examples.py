@@ -24,7 +24,7 @@ class Example:
     @classmethod
     def from_plants(
         cls, image: np.ndarray, plants: list[LabelledPlant], unknown: np.ndarray | None = None
-    ) -> "Example":
+    ) -> Example:
         labels = np.zeros(image.shape[:2], np.int16)
         if unknown is not None:
             labels[unknown] = -1
@@ -38,7 +38,7 @@ class Example:
         return cls(image, labels, np.array(centres), np.array(diameters))
 
     @classmethod
-    def from_scene(cls, scene: Scene) -> "Example":
+    def from_scene(cls, scene: Scene) -> Example:
         count = int(scene.labels.max()) + 1
         centres, diameters = np.full((count, 2), len(scene.labels) / 2), np.ones(count)
         for plant, centre in scene.centres.items():
