@@ -109,10 +109,8 @@ class Hand:
         while True:
             spare = workspace.in_spare_time(lambda: None)
             QTest.qWait(60)
-            parts = [*workspace.films, *workspace.results.values()]
-            busy = workspace.album.opening or not all(part.is_settled for part in parts)
-            done = spare.done() and workspace.survey.is_fresh and workspace.album.prefetch.is_done
-            if done and not (busy or warm_up().is_alive() or workspace.experiment.is_planning):
+            is_ahead = spare.done() and workspace.album.prefetch.is_done
+            if is_ahead and workspace.is_settled and not warm_up().is_alive():
                 return
 
     def mouse(self, kind: QEvent.Type, point: np.ndarray) -> None:

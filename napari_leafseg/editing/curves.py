@@ -14,6 +14,8 @@ from napari_leafseg.io.measures import Subjects
 from napari_leafseg.io.units import Unit
 
 PLACE = ("leaf", "frame", "centroid_row", "centroid_column")
+SCALED = {"area_mm2": "Area (mm²)", "whole_area_mm2": "Whole area (mm²)"}
+"""These have values only once there is a scale."""
 BATCH_SECONDS = 0.5
 
 
@@ -60,7 +62,7 @@ class Curves:
 
 def titles(lapse: TimeLapse) -> dict[str, str]:
     """Return what can be plotted: an axis title for each column."""
-    areas = {"area_px": "Area (px)", "whole_area_px": "Whole area (px)"}
+    areas = SCALED | {"area_px": "Area (px)", "whole_area_px": "Whole area (px)"}
     if lapse.sequence.unit is Unit.NONE:
         return areas
     measuring = lapse.measuring

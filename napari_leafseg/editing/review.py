@@ -20,6 +20,7 @@ from napari_leafseg.editing.timeline import (
     build_timeline,
 )
 from napari_leafseg.io.entries import Entry
+from napari_leafseg.io.summaries import FrameSummary
 from napari_leafseg.leaves import DOUBTFUL_BELOW, Excluded
 
 REVIEW_BELOW = 0.8
@@ -36,6 +37,7 @@ class Reason(StrEnum):
     AREA_JUMP = "jump in area"
     TEMPERATURE_JUMP = "jump in temperature"
     IMAGE_CHANGED = "the image changed after it was corrected"
+    NOT_REGISTERED = "not registered to its series, so no pot names and no millimetres"
 
 
 @dataclass(frozen=True)
@@ -83,12 +85,13 @@ def review_queue(
         basis = marks, places, exclusions, own, below
         if series not in known or known[series][0] != basis:
             timeline = build_timeline(frames, max(places) + 1, exclusions, own)
-            changed = [
-                _changed(places[frame.position])
+            whole = [
+                _of_image(places[frame.position], reason)
                 for frame in frames
-                if frame.image_changed and not Excluded.at(frame.position, exclusions).frame
+                if (reason := _image_reason(frame, places[frame.position]))
+                and not Excluded.at(frame.position, exclusions).frame
             ]
-            known[series] = basis, [*changed, *_doubts(timeline, places, below)]
+            known[series] = basis, [*whole, *_doubts(timeline, places, below)]
         doubts += known[series][1]
     chosen = (doubt for doubt in doubts if plant is None or doubt.plant == plant)
     return sorted(chosen, key=lambda doubt: doubt.score)
@@ -102,8 +105,15 @@ def accept_doubt(document: Document, doubt: Doubt) -> None:
         set_checked(document)
 
 
-def _changed(entry: Entry) -> Doubt:
-    frames, reason = range(entry.position, entry.position + 1), Reason.IMAGE_CHANGED
+def _image_reason(frame: FrameSummary, entry: Entry) -> Reason | None:
+    if frame.image_changed:
+        return Reason.IMAGE_CHANGED
+    is_adrift = entry.transform is None and len(frame.leaves) and not frame.checked
+    return Reason.NOT_REGISTERED if is_adrift else None
+
+
+def _of_image(entry: Entry, reason: Reason) -> Doubt:
+    frames = range(entry.position, entry.position + 1)
     return Doubt(entry, 0, 0, frames, 0.0, (reason,), reason.value)
 
 

@@ -48,7 +48,8 @@ class DoubtTable(Table):
                 else "Doubtful leaves are listed here."
             )
             shared = _shared_start([image.name for image in findings.album])
-            self.show_rows({key_of(doubt): _row(doubt, shared) for doubt in doubts[:MOST_ROWS]})
+            several = len(findings.album) > 1
+            self.show_rows({key_of(x): _row(x, shared, several) for x in doubts[:MOST_ROWS]})
         self.show_current(key_of(review.current) if review.current else None)
 
     def _filter(self) -> None:
@@ -67,12 +68,14 @@ def _shared_start(names: list[str]) -> str:
     return re.sub(r"(\d+|[^\W\d_]+)$", "", start)
 
 
-def _row(doubt: Doubt, shared: str) -> tuple[str, str, str]:
+def _row(doubt: Doubt, shared: str, several: bool) -> tuple[str, str, str]:
+    """`several` says whether the list has other images or series."""
     entry, frames = doubt.entry, doubt.frames
-    if entry.series == entry.name and entry.page is None:
+    span = f"{frames[0]}" + (f"–{frames[-1]}" if len(frames) > 1 else "")
+    if not entry.in_sequence:
         where = entry.name
-        if shared and len(where) > WHERE_CHARACTERS and where.startswith(shared):
-            where = f"…{where.removeprefix(shared)}"  # Or every row would show the same.
     else:
-        where = f"frame {frames[0]}" + (f"–{frames[-1]}" if len(frames) > 1 else "")
+        where = f"{entry.series}, {span}" if several else f"frame {span}"
+    if shared and len(where) > WHERE_CHARACTERS and where.startswith(shared):
+        where = f"…{where.removeprefix(shared)}"  # Or every row would show the same.
     return f"Leaf {doubt.leaf}" if doubt.leaf else "Image", where, doubt.why

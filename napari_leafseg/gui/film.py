@@ -35,7 +35,7 @@ class Film(QObject):
         self.curves = Curves()
         self.problem = ""
         """Why its project could not be opened or measured."""
-        self.tracks = TracksView(workspace.viewer, image)
+        self.tracks = TracksView(workspace.viewer, image, lapse)
         self.references = ReferencesView(workspace, image, lapse)
         self.player: Player = Player(workspace, self)
         self._workspace, self._viewer = workspace, workspace.viewer
@@ -173,4 +173,5 @@ class Film(QObject):
 
     def _follow_visibility(self) -> None:
         for layer in self.layers:
-            layer.visible = self.image.visible
+            is_telling = layer is not self.tracks.layer or self.tracks.is_telling
+            layer.visible = self.image.visible and is_telling

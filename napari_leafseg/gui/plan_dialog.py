@@ -19,6 +19,7 @@ from napari_leafseg.gui.plan_rules import Change, PlanRules
 from napari_leafseg.gui.problem_list import ProblemList
 from napari_leafseg.gui.thumbnails import Thumbnails
 from napari_leafseg.io.plans import Plan
+from napari_leafseg.io.sheet_join import foreseen_problems
 from napari_leafseg.io.times import time_from
 from napari_leafseg.words import counted
 
@@ -79,6 +80,7 @@ class PlanDialog(QDialog):
         self.summary.say(_summary(plan))
         warnings = [*planning.other_projects, *plan.warnings]
         warnings += [f"{series.name}: {x}" for series in plan.series for x in series.warnings]
+        warnings += foreseen_problems(plan.sheet, plan.names) if plan.sheet else ()
         self.warnings.show_problems("", warnings)
         self.undo_button.setEnabled(planning.can_undo)
         self.redo_button.setEnabled(planning.can_redo)

@@ -121,6 +121,7 @@ class PlanRules(QWidget):
             part.setCheckable(True)
             part.setChecked(number in choices.parts)
             self._parts_row.addWidget(part)
+            part.show()  # At once, or the row would blink.
             self.parts.append(part)
 
     def _choose(self, **changes: object) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from qtpy.QtWidgets import QGraphicsItem, QLabel, QSizePolicy, QWidget
 
 from napari_leafseg.colours import PALETTE, leaf_colour
-from napari_leafseg.editing.curves import Curves, time_axis, titles
+from napari_leafseg.editing.curves import SCALED, Curves, time_axis, titles
 from napari_leafseg.gui.charts import Chart, pg
 from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.parts import Choice, column, row
@@ -44,7 +44,9 @@ class PlotWidget(QWidget):
         self._film: Film | None = None
         self._curves, self._x = Curves(), np.zeros(1)
         self._picked = 0
-        self.measure.activated.connect(self._draw_anew)
+        self._wanted: str | None = None
+        """Until she chooses, the first that is offered is plotted."""
+        self.measure.activated.connect(self._choose)
         self.chart.scene().sigMouseClicked.connect(self._on_click)
         workspace.changed.connect(self._refresh)
         workspace.curves_changed.connect(self._refresh)
@@ -72,6 +74,10 @@ class PlotWidget(QWidget):
             self.now.setValue(self._x[film.position])
         self._describe()
 
+    def _choose(self) -> None:
+        self._wanted = self.measure.value
+        self._draw_anew()
+
     def _draw_anew(self) -> None:
         self._draw()
         self._describe()
@@ -81,11 +87,12 @@ class PlotWidget(QWidget):
         film, name = self._film, self.measure.value
         self._curves = curves = film.curves if film else Curves()
         offered = [(title, key) for key, title in (titles(film.lapse) if film else {}).items()]
-        offered = [choice for choice in offered if choice[1] in curves.values]
-        if [title for title, _ in offered] != [
-            *map(self.measure.itemText, range(self.measure.count()))
-        ]:
-            self.measure.offer(offered, name)
+        offered = [(title, key) for title, key in offered if _has(curves, key)]
+        listed = [self.measure.itemText(index) for index in range(self.measure.count())]
+        if [title for title, _ in offered] != listed:
+            self.measure.offer(offered, self._wanted)
+        if self.measure.value != name:
+            self.chart.enableAutoRange()
         x_title, self._x = time_axis(film.lapse) if film else ("", np.zeros(1))
         self.chart.setLabel("bottom", x_title)
         alone, brushes = [], []
@@ -143,3 +150,8 @@ class PlotWidget(QWidget):
         self.workspace.attempt(
             lambda: film.pick(picked, position) if picked else film.go_to(position)
         )
+
+
+def _has(curves: Curves, name: str) -> bool:
+    values = curves.values.get(name)
+    return values is not None and (name not in SCALED or bool(np.isfinite(values).any()))

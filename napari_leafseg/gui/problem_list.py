@@ -7,6 +7,7 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from napari_leafseg.gui.parts import Message, button, column, row
+from napari_leafseg.words import counted
 
 ROOM = 160
 """In characters, which is four lines of the dock."""
@@ -21,6 +22,7 @@ class ProblemList(QWidget):
         super().__init__()
         self.line = Message()
         self.problems: list[str] = []
+        self._said = ""
         self.all_button = button("", "", self._show_all)
         self.hide_button = button("Hide", "", self._dismiss)
         self._buttons = QWidget()
@@ -45,12 +47,18 @@ class ProblemList(QWidget):
         self._hold(self.problems)
 
     def show_problems(self, said: str, problems: Sequence[str]) -> None:
-        whole = " ".join(" ".join(problems).split())
+        self._said, whole = said, " ".join(" ".join(problems).split())
         shown = shorten(whole, ROOM, placeholder=" …")
         self.line.warn(f"{said} {shown}".strip())
-        self.all_button.setText(f"Show all {len(problems)}" if len(problems) > 1 else "Show all")
+        self.all_button.setText(f"Show {counted(len(problems), 'problem', 'problems')}")
         self.all_button.setVisible(shown != whole)
         self._hold(list(problems))
+
+    def fold(self) -> None:
+        """Leave the problems to their button, as she may have dealt with some."""
+        if self.problems:
+            self.line.say(self._said)
+            self.all_button.show()
 
     def _hold(self, problems: list[str]) -> None:
         self.problems = problems

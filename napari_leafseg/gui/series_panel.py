@@ -35,6 +35,7 @@ class SeriesPanel(QWidget):
         self.job.running_changed.connect(self._list_series)
         self.job.ended.connect(self.refresh)
         self.job.message.dismissed.connect(self.refresh)
+        workspace.tray.changed.connect(self._make_room)
         experiment.changed.connect(self.refresh)
         experiment.run_asked.connect(self._on_run_asked)
 
@@ -50,6 +51,11 @@ class SeriesPanel(QWidget):
         images = counted(to_do, "image is", "images are")
         self.notice.warn(f"{images} not tracked as planned. Press Series…" if to_do else "")
         self.setVisible(running or bool(to_do or self.job.message.text()))
+
+    def _make_room(self) -> None:
+        """Most of a run's warnings are about the pots and the scale, which she has turned to."""
+        if self._workspace.tray.topic:
+            self.job.message.fold()
 
     def _show_grid(self) -> None:
         self.job.message.say("")

@@ -39,7 +39,10 @@ def conclude_tracking(workspace: Workspace, film: Film, run: Tracking, failures:
     """Show what a run found, and return what to say of it."""
     if film.lapse.closed:
         return "The time-lapse was closed. The frames that were done are saved."
-    workspace.open_result(film.image)
+    result = workspace.open_result(film.image)
+    active = workspace.viewer.layers.selection.active
+    if active is not None and active is film.references.layer:
+        result.use_tool(result.leaves.layer, "pan_zoom")  # Or a click on a leaf draws a region.
     film.tracks.show()
     leaves, done = counted(len(run.leaf_ids), "leaf", "leaves"), len(run.done)
     said = f"Tracked {leaves} through {counted(done, 'frame', 'frames')}."
@@ -97,7 +100,7 @@ class TrackWidget(QWidget):
         self.job = JobPanel("Track", "Follow the leaves. Cancel keeps the frames that are done.")
         self.job.button.setStyleSheet("QPushButton { font-weight: bold; }")
         self.refine_button = button(
-            "Refine this image",
+            "Refine",
             "Move the initial contours onto the edges of the image in view, with a snake.",
             lambda: self.job.attempt(self._refine),
         )

@@ -7,17 +7,22 @@ from napari.utils import Colormap
 
 from napari_leafseg.colours import PALETTE
 from napari_leafseg.editing.curves import Curves
+from napari_leafseg.editing.timelapse import TimeLapse
+from napari_leafseg.geometry import project
 from napari_leafseg.gui.planes import add_quietly
 from napari_leafseg.gui.result import PLACEMENT_EVENTS
 
 COLOUR = "leaf colour"
+STEADY = 0.05  # of the image's side
 
 
 class TracksView:
-    def __init__(self, viewer: Viewer, image: Image) -> None:
+    def __init__(self, viewer: Viewer, image: Image, lapse: TimeLapse) -> None:
         self.layer: Tracks | None = None
         """None until there is a leaf: a Tracks layer cannot be empty."""
-        self._viewer, self._image = viewer, image
+        self._viewer, self._image, self._lapse = viewer, image, lapse
+        self.is_telling = True
+        """Not if the camera moved: the paths then show that, and hide the plants."""
         self._places = Curves().places
         self._wanted = True
 
@@ -59,3 +64,13 @@ class TracksView:
             self.layer.data = curves.places
         self.layer.features = {COLOUR: ((curves.leaves - 1) % len(PALETTE) + 0.5) / len(PALETTE)}
         self.layer.color_by = COLOUR
+        if self.is_telling == _camera_moved(self._lapse):
+            self.is_telling = not self.is_telling
+            self.layer.visible = self.is_telling and self._image.visible
+
+
+def _camera_moved(lapse: TimeLapse) -> bool:
+    size = lapse.sequence.shape[:2]
+    corners = np.array(list(np.ndindex(2, 2)), float) * size
+    matrices = (matrix for entry in lapse.entries if (matrix := entry.matrix) is not None)
+    return any(np.abs(project(x, corners) - corners).max() > STEADY * max(size) for x in matrices)

@@ -134,7 +134,8 @@ class Workspace(QObject):
     def is_settled(self) -> bool:
         """Whether all that follows a change in the background is done."""
         parts: list[Film | Result | Tray] = [*self.films, *self.results.values(), self.tray]
-        return not self.album.opening and self.survey.is_fresh and all(x.is_settled for x in parts)
+        is_opening = self.album.opening or self.experiment.is_planning
+        return not is_opening and self.survey.is_fresh and all(x.is_settled for x in parts)
 
     def is_idle(self) -> bool:
         """Return whether layers may be redrawn, as no gesture is under way."""

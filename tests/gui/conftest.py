@@ -89,6 +89,20 @@ class User:
         QGuiApplication.sendEvent(target, QDragEnterEvent(QPoint(9, 9), *rest))
         QGuiApplication.sendEvent(target, QDropEvent(QPointF(9, 9), *rest))
 
+    def drop_experiment(self, folder):
+        """Return the grid of its series."""
+        experiment, earlier = self.workspace.experiment, self.workspace.experiment.dialog
+        self.drop(folder)
+        self.wait(lambda: experiment.dialog not in (None, earlier))
+        return experiment.dialog
+
+    def track_all(self):
+        job = self.steps.images.series.job
+        self.click(self.workspace.experiment.dialog.run_button)
+        self.wait(lambda: not job.running)
+        self.rest()
+        return job.message.text()
+
     def click(self, button):
         assert button.isVisible() and button.isEnabled()
         QTest.mouseClick(button, LEFT)

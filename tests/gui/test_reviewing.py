@@ -13,6 +13,7 @@ from qtpy.QtGui import QCloseEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QFileDialog, QMessageBox
 
+from napari_leafseg.batch import stills
 from napari_leafseg.editing import albums, runs
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
@@ -51,7 +52,8 @@ def user(shared_user, truth, monkeypatch, qtbot):
         leaves = [replace(x, manual=False, confidence=doubts.get(x.id, 1.0)) for x in truth.leaves]
         return replace(truth, leaves=tuple(leaves))
 
-    monkeypatch.setattr(runs, "segment", segment)
+    for module in runs, stills:
+        monkeypatch.setattr(module, "segment", segment)
     yield shared_user
     shared_user.close_all()
     shared_user.rest()
@@ -115,11 +117,11 @@ def test_the_list_has_each_image_s_status_and_the_next_is_read_ahead(user, folde
 def test_segment_all_goes_past_a_bad_file_and_does_nothing_twice(user, folder):
     (folder / "b.png").write_text("not a picture")
     said = segment_all(user, folder)
-    assert said.startswith("Segmented 2 images.") and "b.png" in said
+    assert "in 2 images; 1 failed." in said and "b.png" in said
     assert states(user) == ["segmented", "new", "segmented"]
     user.check_layers()
     assert user.frame.leaves
-    assert "2 were done" in segment_all(user, folder)
+    assert "2 were up to date" in segment_all(user, folder)
 
 
 def test_the_queue_goes_from_image_to_image_worst_first(user, folder):
