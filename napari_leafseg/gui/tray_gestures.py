@@ -94,7 +94,7 @@ class AdjustPots(Gesture):
     def moved(self) -> Grid | None:
         """Return the grid as it is dragged. One with crossed sides raises `LeafsegError`."""
         grid, step = self._grid, self._held[:, None] * (self.stroke[-1] - self.start)
-        return grid and Grid.at(grid.corners + step, grid.rows, grid.columns, grid.confirmed)
+        return grid and replace(grid, corners=tuple(grid.corners + step))
 
     def click(self) -> None:
         if self._grid is None:

@@ -1,5 +1,6 @@
 """The page on which she confirms or adjusts a series' pot grid."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -99,8 +100,8 @@ class PotsPage(TrayPage):
 
     def _divide(self, document: Document) -> None:
         if grid := self.tray.in_view.grid:
-            size = self.rows.value(), self.columns.value()
-            trays.adjust_grid(document, Grid(*size, grid.corners, grid.confirmed))
+            divided = replace(grid, rows=self.rows.value(), columns=self.columns.value())
+            trays.adjust_grid(document, divided)
 
     def _turn(self, document: Document) -> None:
         if grid := self.tray.in_view.grid:
