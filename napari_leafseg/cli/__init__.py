@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -30,6 +31,8 @@ for _command in gui, demo, samples, segment, plan, track, measure, train, export
 def main() -> None:
     """Run the command line, and turn any error into a sentence."""
     atexit.register(gc.freeze)  # Collecting numba's objects on the way out takes 0.3 s.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Into a file, Windows writes a narrow code page.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="leafseg")
     except LeafsegError as error:
