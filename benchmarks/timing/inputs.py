@@ -15,11 +15,11 @@ from napari_leafseg.io.grouping import plan_series
 from napari_leafseg.io.images import PROJECT_NAME, list_pictures, read_image
 from napari_leafseg.io.intake import add_image
 from napari_leafseg.io.models import default_model
-from napari_leafseg.io.pot_finding import set_layouts
 from napari_leafseg.io.project import Project
-from napari_leafseg.io.sheets import read_sheet, save_sheet
+from napari_leafseg.io.sheets import read_sheet
 from napari_leafseg.rosette.segment import segment
-from napari_leafseg.simulate.trial import simulate_trial
+from napari_leafseg.simulate.trial import PITCH_MM, simulate_trial
+from napari_leafseg.traits.scale import Pitch
 
 
 @dataclass
@@ -96,12 +96,8 @@ class Inputs:
 
     @cached_property
     def experiment_results(self) -> Path:
-        def prepare(project: Project) -> list[str]:
-            save_sheet(project, read_sheet(self.experiment / "samples.csv"))
-            set_layouts(project)
-            return []
-
-        track_files(plan_series([self.experiment]), out := self.new_folder(), prepare=prepare)
+        sheet, out = read_sheet(self.experiment / "samples.csv"), self.new_folder()
+        track_files(plan_series([self.experiment]), out, sheet=sheet, scale=Pitch(PITCH_MM))
         return out
 
     def large_project(self, count: int) -> Path:
