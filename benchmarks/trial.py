@@ -53,7 +53,7 @@ def compare_plants(trial: Trial, truth: pd.DataFrame, out: Path) -> pd.DataFrame
     for (name, day), plants in found.groupby(["series", "frame"]):
         tray, centres = trays[name], plants[["centre_row", "centre_column"]].to_numpy()
         to_tray = np.linalg.inv(tray.view(day))
-        grid = Grid.over(np.multiply(tray.pots, tray.pot_pixels), *tray.pots)
+        grid = Grid.at(tray.corners, *tray.pots)
         pixel = area_gain(to_tray, centres) * (trial.pitch_mm / tray.pot_pixels) ** 2
         parts.append(
             plants.assign(
@@ -73,7 +73,7 @@ def naming(trial: Trial, plants: pd.DataFrame, out: Path) -> dict[str, int]:
     truly_empty = {
         (tray.name, day, pot)
         for tray in trial.trays
-        for pot in set(Grid.over((1, 1), *tray.pots).names) - set(tray.plants)
+        for pot in set(Grid.at(tray.corners, *tray.pots).names) - set(tray.plants)
         for day in range(len(tray.times))
     }
     real = plants[plants.area_mm2_true.notna()]

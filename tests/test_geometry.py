@@ -47,3 +47,10 @@ def test_regions_combine_as_their_masks_do(rng):
 def test_a_traced_outline_gives_its_pixels_back():
     disc = Region.from_mask(np.hypot(*np.ogrid[-9:10, -9:10]) < 8.5, (5, -3))
     np.testing.assert_array_equal(rasterise(trace(disc)).points, disc.points)
+
+
+@given(seeds)
+def test_the_overlap_counts_shared_pixels(rng):
+    a, b = rasterise(star(rng)), rasterise(star(rng))
+    assert a.overlap(b) == np.count_nonzero(a.within(EVERYWHERE) & b.within(EVERYWHERE))
+    assert a.overlap(Region.empty()) == 0

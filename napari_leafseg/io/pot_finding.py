@@ -2,15 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from operator import call
+from typing import NamedTuple
 
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import project as carry
 from napari_leafseg.geometry import turn_of
-from napari_leafseg.io.entries import Entry
+from napari_leafseg.io.entries import Entry, Series
 from napari_leafseg.io.layouts import (
     Layout,
     Placements,
@@ -19,7 +23,9 @@ from napari_leafseg.io.layouts import (
     read_layout,
     write_layout,
 )
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.project import Project, read_file
+from napari_leafseg.io.readings import Reader
+from napari_leafseg.leaves import Frame
 from napari_leafseg.progress import Progress, silent
 from napari_leafseg.traits.pot_search import FoundGrid, find_grid
 from napari_leafseg.traits.pots import Grid, parse_grid_size
@@ -35,13 +41,22 @@ _NO_CORNER = (
 )
 
 type Size = tuple[int, int]
+type Found = tuple[FoundGrid, Entry] | None
+
+
+class _View(NamedTuple):
+    entry: Entry
+    centres: np.ndarray
+    frame: Frame
+    image: np.ndarray | None
+    """Given for a stack's frame and for an image with no file."""
 
 
 def propose_grid(
     project: Project, series_id: int, size: Size | None = None
 ) -> tuple[Grid, Entry] | None:
     """Return a grid for her to confirm, even a doubtful one, and the frame that it is in."""
-    found = _search(project, series_id, size)
+    found = _search(project, series_id, size)()
     return found and (found[0].grid, found[1])
 
 
@@ -51,12 +66,14 @@ def set_layouts(
     *,
     pots: str | None = None,
     scale: Scale | None = None,
+    spread: Callable[..., Iterator[Found]] = map,
     progress: Progress = silent,
 ) -> list[str]:
     """Find and store the grids of series that have results, and return warnings.
 
     `pots` is "auto", "none" or a size such as "4x5". Without it, only series that have no grid yet
     are searched. A grid that is in doubt is not used. `scale` is in each series' first frame.
+    `spread` is a lazy `map`, which may run the searches in other processes.
     """
     choice = pots and pots.strip().lower()
     size = None if choice in (None, "auto", "none") else parse_grid_size(pots or "")
@@ -65,14 +82,20 @@ def set_layouts(
         if entry.position >= 0 and is_registered(entry):
             firsts.setdefault(entry.series_id, entry)
     chosen = list(firsts) if series_ids is None else [key for key in series_ids if key in firsts]
-    warnings = []
-    for done, key in enumerate(chosen):
-        progress(done / len(chosen))
-        before = layout = read_layout(project, key)
+    layouts, warnings = {key: read_layout(project, key) for key in chosen}, []
+    searched = {
+        key: None
+        for key, layout in layouts.items()
+        if choice != "none" and _needs_search(project, key, layout, choice, size)
+    }
+    results = spread(call, (_search(project, key, size) for key in searched))
+    for done, (key, before) in enumerate(layouts.items()):
+        progress(done / len(layouts))
+        layout = before
         if choice == "none":
             layout = layout.with_grid(None, firsts[key])
-        elif _needs_search(project, key, layout, choice, size):
-            found, entries = _search(project, key, size), _registered(project, key)
+        elif key in searched:
+            found, entries = next(results), _registered(project, key)
             is_first_odd = 2 * len(_lying_as_first(entries)) < len(entries)
             if found and found[0].sure and is_first_odd and not size:
                 layout = replace(layout, grid=None, grid_image="")
@@ -104,26 +127,36 @@ def _needs_search(
     return bool(choice)
 
 
-def _search(project: Project, series_id: int, size: Size | None) -> tuple[FoundGrid, Entry] | None:
+def _search(project: Project, series_id: int, size: Size | None) -> Callable[[], Found]:
+    """Return the search as a function that needs no project, so that any process can run it."""
     centres = np.array(list(plant_centres(project, series_id).values()))
     entries = _registered(project, series_id)
     if len(centres) < 2:
-        if size == (1, 1) and entries:
-            return FoundGrid(replace(Grid.over(entries[0].shape, 1, 1), rough=True), True), entries[
-                0
-            ]
-        return None
+        return partial(_single_pot, entries[0] if size == (1, 1) and entries else None)
     upright = _lying_as_first(entries)[:_EARLY]  # or A1 would be another corner
-    views = [(e, carry(e.matrix, centres)) for e in upright if e.matrix is not None]
+    placed = [(e, carry(e.matrix, centres)) for e in upright if e.matrix is not None]
     # A frame with room round the plants shows the outer pots whole.
-    views.sort(key=lambda view: -min(_room(view[1], view[0].shape), 0.12))
+    placed.sort(key=lambda view: -min(_room(view[1], view[0].shape), 0.12))
+    views = []
+    for entry, points in placed[:_FRAMES_TRIED]:
+        with suppress(LeafsegError):  # the export names the file
+            image = None if entry.path and entry.page is None else project.read(entry).image
+            views.append(_View(entry, points, project.read_frame(entry.id), image))
+    return partial(_first_sure, views, project.series(series_id), size)
+
+
+def _single_pot(entry: Entry | None) -> Found:
+    return entry and (FoundGrid(replace(Grid.over(entry.shape, 1, 1), rough=True), True), entry)
+
+
+def _first_sure(views: list[_View], series: Series, size: Size | None) -> Found:
     doubtful = None
-    for entry, points in views[:_FRAMES_TRIED]:
+    for entry, points, frame, given in views:
         try:
-            image = project.read(entry).image
-        except LeafsegError:  # the export names the file
+            image = read_file(entry, series, Reader()).image if given is None else given
+        except LeafsegError:
             continue
-        found = find_grid(image, points, project.read_frame(entry.id).labels() > 0, size)
+        found = find_grid(image, points, frame.labels() > 0, size)
         if found and found.sure:
             return found, entry
         doubtful = doubtful or (found and (found, entry))

@@ -59,6 +59,11 @@ class Tray:
         )
         return rows, columns
 
+    @property
+    def corners(self) -> np.ndarray:
+        """(4, 2): those of its pots on its plane, clockwise from A1's."""
+        return np.array([[0, 0], [0, 1], [1, 1], [1, 0]]) * self.pots * self.pot_pixels
+
     def view(self, day: int) -> np.ndarray:
         """Return the 3x3 map from its plane to that day's photo."""
         return self._posed(np.random.default_rng([*self._seed, day]), day)[1]

@@ -1,0 +1,12 @@
+from napari_leafseg.io.models import default_model
+from napari_leafseg.simulate import simulate_trial
+from napari_leafseg.tracking.track import track
+from napari_leafseg.tracking.tracker import UNMATCHED
+
+
+def test_a_photo_of_another_tray_of_the_same_make_is_not_registered():
+    own, other = simulate_trial(3, trays=2, pots=(2, 2), days=9, pot_pixels=110).trays
+    photos = own.photo(0), own.photo(1), other.photo(2), own.photo(3)
+    results = list(track([photo.image for photo in photos], default_model()))
+    assert [result.note for result in results] == ["", "", UNMATCHED, ""]
+    assert [result.transform is None for result in results] == [False, False, True, False]
