@@ -4,6 +4,7 @@ docs/contributing.md lists the files that an example may use.
 """
 
 import ast
+import pkgutil
 import re
 import shlex
 import shutil
@@ -22,14 +23,20 @@ import typer
 from markdown_it import MarkdownIt
 from PIL import Image
 
+import napari_leafseg
 from napari_leafseg import cli
-from napari_leafseg.simulate import simulate_plant, simulate_sequence
-from napari_leafseg.simulate.trial import simulate_trial
+from napari_leafseg.io import sample_folders
+from napari_leafseg.simulate import simulate_plant, simulate_sequence, simulate_trial
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 COMMAND = re.compile(r"(?:\.venv/bin/)?leafseg +(.+)")
 TRACKED_EXPERIMENT = "track experiment --out results --sheet samples.csv --pitch 60"
+SHORTCUTS = {  # starting workers takes longer than these small images do
+    "train": ["--minutes", "0.02"],
+    "segment": ["--workers", "1"],
+    "track": ["--workers", "1"],
+}
 
 
 class Example(NamedTuple):
@@ -92,7 +99,7 @@ def options():
 
 def leafseg(line):
     name, *words = shlex.split(line, comments=True)
-    extra = {"train": ["--minutes", "0.02"]}.get(name, [])
+    extra = SHORTCUTS.get(name, [])
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
         patch.setattr(sys, "argv", ["leafseg", name, *words, *extra])
         if name == "gui":
@@ -148,6 +155,9 @@ def each_of(pages):
 @each_of([page for page in PAGES if any(example.runs for example in examples(page))])
 def test_examples_run(page, request, tmp_path, monkeypatch):
     to_run = [example for example in examples(page) if example.runs]
+    assert not any("scheduler" in x.code for x in to_run), "mark it with <!-- not run: WHY -->"
+    monkeypatch.setattr(sample_folders, "TRIAL_DAYS", 2)
+    monkeypatch.setattr(sample_folders, "THERMAL_FRAMES", 3)
     first_use = next((x.code for x in to_run if re.search(r"\bresults\b", x.code)), "")
     reads = re.match(r"(export|gui|train|evaluate) results|(?s:.*)\"results/", first_use)
     folder = request.getfixturevalue("inputs_with_results" if reads else "inputs")
@@ -178,19 +188,31 @@ def test_every_option_is_in_the_manual():
         assert not [option for option in spellings if not option & named], name
 
 
-@each_of([page for page in PAGES if any(not example.runs for example in examples(page))])
-def test_examples_that_cannot_run_here_import_what_exists(page):
-    for example in examples(page):
+def test_even_examples_that_cannot_run_here_import_what_exists():
+    for example in (example for page in PAGES for example in examples(page)):
         for node in ast.parse(example.code).body if example.language == "python" else ():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("napari_leafseg"):
                 exec(ast.unparse(node), {})
 
 
+def test_the_python_reference_names_what_exists():
+    inline = [x.content for x in spans(ROOT / "docs/python.md") if x.type == "code_inline"]
+    paths = [text.removeprefix("napari_leafseg.").partition("(")[0] for text in inline]
+    modules = {module.name for module in pkgutil.iter_modules(napari_leafseg.__path__)}
+    ours = [path for path in paths if "." in path and path.partition(".")[0] in modules]
+    assert ours
+    for path in ours:
+        pkgutil.resolve_name(f"napari_leafseg.{path}")
+
+
 @each_of(PAGES)
 def test_links_lead_somewhere(page):
-    for file, anchor in local_links(page):
-        assert file.exists()
-        assert not anchor or anchor in anchors(file), f"{file.name}#{anchor}"
+    broken = [
+        f"{file.name}#{anchor}"
+        for file, anchor in local_links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert not broken
 
 
 def test_the_readme_links_every_page():
