@@ -22,6 +22,7 @@ from napari_leafseg.io.images import (
 )
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.project import SUFFIX, Project
+from napari_leafseg.io.rasters import open_picture, orientation_of, plain_errors
 from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.stacks import open_stack
 from napari_leafseg.io.times import read_header
@@ -138,6 +139,13 @@ def is_thermal(file: Path) -> bool:
             return bool(read_header(file).radiometric)
         if file.suffix.lower() in TEXT_SUFFIXES | {".tif", ".tiff"}:
             return Reader().read(Source(file.name, file), Thermal()).unit is not Unit.NONE
+    return False
+
+
+def is_phone_photo(file: Path) -> bool:
+    """Return whether napari would fail to read a photo, or show it on its side."""
+    with suppress(LeafsegError), plain_errors(file), open_picture(file) as picture:
+        return picture.format == "HEIF" or orientation_of(picture) != 1
     return False
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from napari_leafseg.editing.batches import Batch
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.gui.jobs import JobPanel, with_problems
+from napari_leafseg.gui.jobs import WAIT, JobPanel, with_problems
 from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.progress import Progress
 from napari_leafseg.words import counted
@@ -60,8 +60,14 @@ class BatchRun:
 
 
 def refuse_while_running(workspace: Workspace) -> None:
-    if workspace.experiment.batch or any(film.lapse.running for film in workspace.films):
-        raise LeafsegError("Wait until the run has ended, or cancel it.")
+    refuse_during_batch(workspace)
+    if any(film.lapse.running for film in workspace.films):
+        raise LeafsegError(WAIT)
+
+
+def refuse_during_batch(workspace: Workspace) -> None:
+    if workspace.experiment.batch:
+        raise LeafsegError(WAIT)
 
 
 def conclusion(batch: Batch, reports: Sequence[Report | None], again: str) -> str:

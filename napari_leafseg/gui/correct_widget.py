@@ -7,6 +7,7 @@ from napari import Viewer
 from qtpy.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
 from napari_leafseg.editing.following import Retracking
+from napari_leafseg.gui.batch_run import refuse_during_batch
 from napari_leafseg.gui.buttons import CommandButton
 from napari_leafseg.gui.commands import COMMANDS, RETRACK
 from napari_leafseg.gui.doubt_table import DoubtTable
@@ -91,6 +92,7 @@ class CorrectWidget(QWidget):
 
     def _retrack(self) -> None:
         workspace = self.workspace
+        refuse_during_batch(workspace)
         if film := workspace.film:
             result = workspace.open_result()
             result.finish_gesture()

@@ -1,4 +1,4 @@
-"""Takes the folders and thermal files that are dropped on the window. The rest is napari's."""
+"""Takes the dropped folders, thermal files and phone photos. The rest is napari's."""
 
 # PyQt5's stubs give its scoped enums no type.
 # mypy: disable-error-code="arg-type, call-overload, comparison-overlap"
@@ -10,7 +10,7 @@ from qtpy.QtCore import QEvent, QObject, QTimer
 from qtpy.QtGui import QDropEvent
 from qtpy.QtWidgets import QMainWindow, QWidget
 
-from napari_leafseg.editing.albums import is_thermal
+from napari_leafseg.editing.albums import is_phone_photo, is_thermal
 from napari_leafseg.gui.events import as_event
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ class Drops(QObject):
         if event is None or event.type() != QEvent.Type.Drop:
             return False
         event = as_event(event, QDropEvent)
-        paths = dropped_paths(event)
-        if len(paths) == 1 and (_is_plain_folder(paths[0]) or is_thermal(paths[0])):
+        paths, kinds = dropped_paths(event), (_is_plain_folder, is_thermal, is_phone_photo)
+        if len(paths) == 1 and any(is_ours(paths[0]) for is_ours in kinds):
             path = paths[0]
         elif len({path.parent for path in paths}) == 1 and is_thermal(paths[0]):
             path = paths[0].parent

@@ -16,6 +16,7 @@ from napari_leafseg.gui.problem_list import ProblemList
 from napari_leafseg.progress import Cancelled, Progress, TimeLeft
 
 POLL_MS = 30
+WAIT = "Wait until the run has ended, or cancel it."
 
 
 def explain(error: Exception) -> str:
@@ -123,7 +124,7 @@ class JobPanel(QWidget):
         come to its end; only a second Cancel breaks it off.
         """
         if self.running:
-            raise LeafsegError("Wait until the run has ended, or cancel it.")
+            raise LeafsegError(WAIT)
         self._finish, self._can_finish, self._stop = finish, can_finish, stop
         self.message.say("")
         job = Job(work)

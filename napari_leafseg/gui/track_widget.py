@@ -16,6 +16,7 @@ from napari_leafseg.editing.document import Document
 from napari_leafseg.editing.following import Tracking
 from napari_leafseg.editing.runs import Refinement, Start
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.gui.batch_run import refuse_during_batch
 from napari_leafseg.gui.film import Film
 from napari_leafseg.gui.jobs import JobPanel, with_problems
 from napari_leafseg.gui.notes import Notes
@@ -222,6 +223,7 @@ class TrackWidget(QWidget):
 
     def _track(self) -> None:
         workspace, album = self.workspace, self.workspace.album
+        refuse_during_batch(workspace)
         if film := workspace.film:
             frames = frame_range(len(film.lapse), self.first.value(), self.last.value())
             film.go_to(frames.start)

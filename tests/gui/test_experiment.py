@@ -123,7 +123,8 @@ def test_cancel_then_go_on_past_a_bad_file_with_a_new_day_and_a_correction(
         assert job.bar.isVisible()
         user.result.submit(lambda x: x.edit_outlines({1: user.leaf(1).outline + 2}))
         corrected = user.leaf(1).outline
-        assert "Wait until the run has ended" in user.run(user.steps.export.job)
+        for other in user.steps.export.job, user.steps.track.job, user.steps.correct.retrack:
+            assert user.run(other).startswith("Wait until the run has ended")
         user.click(job.cancel_button)
         user.wait(lambda: not job.running)
     assert job.message.text().startswith("Stopped after")

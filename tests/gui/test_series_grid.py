@@ -198,6 +198,15 @@ def test_a_folder_of_unrelated_stills_gets_no_grid(user, folder):
     assert user.workspace.experiment.dialog is None
 
 
+def test_a_dropped_phone_photo_is_turned_upright(user, tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (60, 40), "green").save(tmp_path / "phone.jpg", exif=exif)
+    user.drop(tmp_path / "phone.jpg")
+    user.wait(lambda: user.workspace.image is not None)
+    assert user.workspace.image.data.shape == (60, 40, 3)
+
+
 def test_every_problem_of_a_job_can_be_read_and_then_hidden(user):
     problems = [f"Cannot read tray{number}/IMG_0001.jpg: it is cut short." for number in range(30)]
     job = user.steps.segment.job
