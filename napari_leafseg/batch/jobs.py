@@ -12,6 +12,7 @@ from napari_leafseg.io.database import ProjectError
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.report import Report
+from napari_leafseg.io.units import Thermal
 from napari_leafseg.leaves import Frame
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Cancelled, Progress
@@ -39,6 +40,15 @@ class Batch:
                 series_id, measuring=self.measuring.or_comparisons_of(earlier)
             )
 
+    def note_other_model(self, entry: Entry) -> None:
+        """Say so if a result that is to be redone came from another model."""
+        if entry.run and entry.run.model not in ("", self.model_key):
+            old = self.project.model_names()[entry.run.model]
+            self.report.note(
+                f'The results of the earlier model "{old}" are replaced by those of '
+                f'"{self.model.provenance["name"]}". Corrections are kept.'
+            )
+
 
 @contextmanager
 def on_failure(fail: Callable[[Exception], None]) -> Iterator[None]:
@@ -49,6 +59,22 @@ def on_failure(fail: Callable[[Exception], None]) -> Iterator[None]:
         raise
     except Exception as error:
         fail(error)
+
+
+def given_settings(thermal: Thermal) -> set[str]:
+    """Return the names of the thermal settings that a person gave. Each run replaces them."""
+    values = vars(thermal.conditions) | {"unit": thermal.unit, "scale": thermal.scale}
+    return {name for name, value in values.items() if value is not None}
+
+
+def dropped_settings(earlier: set[str], now: set[str]) -> list[str]:
+    """Return a warning if a run lacks settings that the one before it had."""
+    if not (dropped := earlier - now):
+        return []
+    return [
+        "The earlier run had settings that this one lacks, so no frame has them now: "
+        f"{', '.join(sorted(dropped))}. To keep them, give them again."
+    ]
 
 
 class Piece(NamedTuple):

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
-
-from napari_leafseg.batch.jobs import Batch, Job, Piece, on_failure
+from napari_leafseg.batch.jobs import (
+    Batch,
+    Job,
+    Piece,
+    dropped_settings,
+    given_settings,
+    on_failure,
+)
 from napari_leafseg.batch.resuming import rest_of
 from napari_leafseg.batch.work import TimeLapses
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.geometry import area_gain
 from napari_leafseg.io.annotations import check_size
 from napari_leafseg.io.entries import Entry, Run
 from napari_leafseg.io.files import file_hash
@@ -19,18 +23,16 @@ from napari_leafseg.io.images import read_labels
 from napari_leafseg.io.inputs import tracked_inputs
 from napari_leafseg.io.intake import add_sequences
 from napari_leafseg.io.labels import count_frames
-from napari_leafseg.io.layouts import read_layout
 from napari_leafseg.io.plans import Plan, PlannedSeries
 from napari_leafseg.io.project import Project, stored_path
 from napari_leafseg.io.sequences import FrameSequence
 from napari_leafseg.io.units import Thermal, Unit
+from napari_leafseg.io.zooms import zoom_warnings
 from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress
 from napari_leafseg.series import Beginning, Followed, SeriesRun, frame_range, saved_beginning
 from napari_leafseg.tracking.starts import frame_from_labels
-
-_SAME_AREA = 1.1
 
 
 class LapsesJob(Job):
@@ -68,12 +70,9 @@ class LapsesJob(Job):
         for key, sequence, frames in self._each():
             progress(1.0)
             batch.settle_measuring(key)
-            if dropped := given.get(key, set()) - _options_of(project, key):
-                self._warn(
-                    sequence,
-                    "The earlier run had settings that this one lacks, so no frame has them now: "
-                    f"{', '.join(sorted(dropped))}. To keep them, give them again.",
-                )
+            self._warn(
+                sequence, *dropped_settings(given.get(key, set()), _options_of(project, key))
+            )
             with closing(sequence):
                 self._enter(key, sequence, frames)
         self._runs.sort(key=lambda run: -len(run.task.frames))  # so that all end together
@@ -115,8 +114,7 @@ class LapsesJob(Job):
                     "give a label image of the first frame to start from, or measure regions that "
                     "you draw."
                 )
-            if not read_layout(project, key).scale:
-                doubts += _zooms(tracked)[:1]
+            doubts += zoom_warnings(project, key, tracked)
             self._warn(sequence, *doubts)
 
     def _each(self) -> Iterator[tuple[int, FrameSequence, range]]:
@@ -132,6 +130,7 @@ class LapsesJob(Job):
         batch.report.failures += rest.failures
         batch.report.kept += len(frames) - len(rest.frames)
         if rest.frames:
+            batch.note_other_model(entries[rest.frames.start])
             self._runs.append(
                 SeriesRun(
                     project,
@@ -202,23 +201,5 @@ def _saved_thermal(project: Project | None, series: PlannedSeries) -> Thermal | 
 
 def _options_of(project: Project, series_id: int) -> set[str]:
     """Return the names of a series' settings that each run replaces."""
-    thermal = project.series(series_id).thermal
-    times = any(entry.time for entry in project.series_entries(series_id)) or None
-    values = vars(thermal.conditions) | {"unit": thermal.unit, "scale": thermal.scale}
-    return {name for name, value in (values | {"times": times}).items() if value is not None}
-
-
-def _zooms(entries: list[Entry]) -> list[str]:
-    """Return a warning for each frame whose pixels have another size than the first one's."""
-    warnings = []
-    for entry in entries:
-        if (matrix := entry.matrix) is not None:
-            middle = np.divide([entry.shape], 2)
-            area = 1 / float(area_gain(np.linalg.inv(matrix), middle)[0])
-            if abs(np.log(area)) > np.log(_SAME_AREA):
-                warnings.append(
-                    f"The zoom or distance seems to change: areas in frame {entry.position} look "
-                    f"{area:.2f} times as large as in the first. Sizes in pixels are not "
-                    "corrected for it. Give a scale, and those in millimetres are."
-                )
-    return warnings
+    times = {"times" for entry in project.series_entries(series_id) if entry.time}
+    return given_settings(project.series(series_id).thermal) | times

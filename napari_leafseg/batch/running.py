@@ -33,7 +33,7 @@ from napari_leafseg.workers.tasks import Ended
 
 _ENTERING = 0.01  # of the time
 # The time that each step takes for an image, where finding its leaves takes 1.
-_PLACING, _EXPORTING, _PUBLISHING = 0.02, 0.12, 0.15
+_PLACING, _EXPORTING, _PUBLISHING = 0.03, 0.15, 0.15
 
 
 def run_batch(
@@ -92,7 +92,7 @@ def run_batch(
         finding, placing, exporting = stages(
             stage(progress, _ENTERING, 1), left, every * _PLACING, every * writing
         )
-        finders, exporters = stack.enter_context(
+        finders, pool = stack.enter_context(
             (workers or Workers()).pools(
                 model,
                 partial(model_from_bytes, packed, name),
@@ -103,7 +103,11 @@ def run_batch(
         )
         _do(job, pieces, finders, finding)
         _retire_outdated(project, job)
-        report.warn(set_layouts(project, job.series_ids, pots=pots, scale=scale, progress=placing))
+        report.warn(
+            set_layouts(
+                project, job.series_ids, pots=pots, scale=scale, spread=pool.map, progress=placing
+            )
+        )
         job.conclude()
         if out_dir:
             problems = export_project(
@@ -111,7 +115,7 @@ def run_batch(
                 out_dir,
                 exporting,
                 only_changes=True,
-                spread=exporters.map,
+                spread=pool.map,
                 publication=publication,
             )
             report.warn([*problems, *earlier_run(out_dir)["warnings"]])

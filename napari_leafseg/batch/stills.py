@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_leafseg.batch.jobs import Batch, Job, Piece, on_failure
+from napari_leafseg.batch.jobs import (
+    Batch,
+    Job,
+    Piece,
+    dropped_settings,
+    given_settings,
+    on_failure,
+)
 from napari_leafseg.batch.work import Stills
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
@@ -151,10 +158,13 @@ class StillsJob(Job):
             raise LeafsegError("It was tracked in this project. Segment into another folder.")
         if self._work.masks and image.path not in self._masks:
             raise LeafsegError(f"{self._work.masks} has no mask of that name.")
+        earlier = project.series(entry.series_id).thermal if entry else Thermal()
+        thermal = self._thermal or earlier
+        batch.report.warn(dropped_settings(given_settings(earlier), given_settings(thermal)))
         task = _Segmenting(
             image,
             Method(self._work.method),
-            self._thermal or (project.series(entry.series_id).thermal if entry else Thermal()),
+            thermal,
             self._masks.get(image.path),
             self._outlines.get(image.path),
             self._centres,
@@ -170,6 +180,8 @@ class StillsJob(Job):
             self._count(image, entry)
             batch.report.kept += 1
         else:
+            if entry:
+                batch.note_other_model(entry)
             self._left.append((task, inputs))
 
     def _holds(self, entry: Entry, inputs: str) -> bool:

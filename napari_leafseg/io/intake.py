@@ -20,6 +20,9 @@ from napari_leafseg.leaves import Frame
 from napari_leafseg.merging import has_corrections
 from napari_leafseg.progress import Progress, silent
 
+_TWINS = 8
+"""Of many files with one content, such as a dead camera's, only so many are looked for."""
+
 
 def add_sequence(project: Project, sequence: FrameSequence) -> int:
     """Like `add_sequences` for one, whose series keeps the name that it has."""
@@ -76,12 +79,27 @@ def saved_warnings(project: Project, series_id: int) -> list[str]:
 def known_image(project: Project, path: Path, name: str, digest: str) -> Entry | None:
     """Return the entry of the file at `path`, or of one with its content that has moved there."""
     stored = stored_path(path.resolve(), project.path.parent)
-    known = project.entries_where("path = ?", stored) or [
-        entry
-        for entry in project.entries_where("hash = ?", digest)
-        if entry.path and (entry.name == name or not entry.path.exists())
-    ]
-    return min(known, key=lambda entry: (entry.position < 0, entry.name != name), default=None)
+    known = project.entries_where("path = ?", stored)
+    if not known and (moved := _moved_file(project, name, digest, or_copied=True)):
+        known = project.entries_where("image = ?", moved[0])
+    return min(known, key=lambda entry: entry.position < 0, default=None)
+
+
+def _moved_file(
+    project: Project, name: str, digest: str, *, or_copied: bool = False
+) -> tuple[int, str] | None:
+    """Return the id and name of a file with this content that is gone, at best one of this name.
+
+    With `or_copied`, the one of this name need not be gone.
+    """
+    query = "SELECT id, name, path FROM images WHERE hash=? AND path NOT NULL"
+    with project.transaction() as db:
+        twins = db.execute(f"{query} AND name=?", (digest, name)).fetchall()
+        twins += db.execute(f"{query} ORDER BY id LIMIT {_TWINS}", (digest,))
+    for image, own, stored in twins:
+        if (or_copied and own == name) or not project.located(stored).exists():
+            return image, own
+    return None
 
 
 def add_image(
@@ -167,13 +185,11 @@ def _file_row(project: Project, path: Path, name: str, digest: str) -> int:
                 for entry in project.entries_where("image=? AND state!=?", row[0], State.NEW):
                     _flag_change(project, entry.id)
             return row[0]
-        query = "SELECT id, path, name FROM images WHERE hash=? AND path NOT NULL"
-        twins = sorted(db.execute(query, (digest,)), key=lambda twin: twin[2] != name)
-        for image, old, own in twins[:1]:
-            if digest and not project.located(old).exists():
-                query = "UPDATE images SET path=?, name=? WHERE id=?"
-                db.execute(query, (stored, _free_name(project, name, own), image))
-                return image
+        if digest and (moved := _moved_file(project, name, digest)):
+            image, own = moved
+            query = "UPDATE images SET path=?, name=? WHERE id=?"
+            db.execute(query, (stored, _free_name(project, name, own), image))
+            return image
         return _new_image(project, name, stored, digest, None)
 
 

@@ -34,11 +34,6 @@ from napari_leafseg.traits.scale import Scale
 _FRAMES_TRIED = 3
 _EARLY = 8  # frames, after which leaves may hide the pots
 _UPRIGHT = 30  # degrees
-_NO_CORNER = (
-    "In most frames the tray lies another way round than in the first, so A1 is in doubt and its "
-    "plants have no pot names. Confirm the grid in the Measure widget. Or, if A1 is at the top "
-    "left of the first frame, give the grid's size, as in 4x5."
-)
 
 type Size = tuple[int, int]
 type Found = tuple[FoundGrid, Entry] | None
@@ -95,11 +90,10 @@ def set_layouts(
         if choice == "none":
             layout = layout.with_grid(None, firsts[key])
         elif key in searched:
-            found, entries = next(results), _registered(project, key)
-            is_first_odd = 2 * len(_lying_as_first(entries)) < len(entries)
-            if found and found[0].sure and is_first_odd and not size:
+            found = next(results)
+            if found and found[0].sure and not size and (doubt := _first_frame_doubt(project, key)):
                 layout = replace(layout, grid=None, grid_image="")
-                warnings.append(f"{firsts[key].series}: {_NO_CORNER}")
+                warnings.append(f"{firsts[key].series}: {doubt}")
             elif found and found[0].sure:
                 grid = replace(found[0].grid, confirmed=bool(size) and not found[0].grid.rough)
                 layout = layout.with_grid(grid, found[1])
@@ -165,6 +159,25 @@ def _first_sure(views: list[_View], series: Series, size: Size | None) -> Found:
 
 def _registered(project: Project, series_id: int) -> list[Entry]:
     return [entry for entry in project.series_entries(series_id) if is_registered(entry)]
+
+
+def _first_frame_doubt(project: Project, series_id: int) -> str:
+    """Say why the first frame may be the wrong one to name the pots by."""
+    entries = _registered(project, series_id)
+    if len(entries) == 1:
+        others = [x for x in project.series_entries(series_id) if x.transform is None]
+        if sum(project.leaf_count(x.id) > 0 for x in others) > 1:
+            return (
+                f"{entries[0].name} matches no later frame, so it may show another tray, and its "
+                "plants have no pot names. If so, leave it out and track again."
+            )
+    if 2 * len(_lying_as_first(entries)) < len(entries):
+        return (
+            "In most frames the tray lies another way round than in the first, so A1 is in doubt "
+            "and its plants have no pot names. Confirm the grid in the Measure widget. Or, if A1 "
+            "is at the top left of the first frame, give the grid's size, as in 4x5."
+        )
+    return ""
 
 
 def _lying_as_first(entries: list[Entry]) -> list[Entry]:

@@ -39,7 +39,7 @@ class Workers:
     def pools(
         self, shared: Any, setup: Setup, tick: Callable[[], None], *, images: int, tasks: int
     ) -> Iterator[tuple[Pool, Pool]]:
-        """Yield the pools for a job's `tasks` and for the export of its `images`: mostly the same.
+        """Yield the pools for a job's `tasks` and for later steps on its `images`: mostly the same.
 
         `setup` makes `shared` in another process. `tick` may raise `Cancelled`.
         """

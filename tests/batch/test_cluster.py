@@ -85,8 +85,7 @@ def test_it_waits_for_workers_until_it_is_cancelled_or_the_scheduler_dies(lab, c
 
     workers = Workers(None, cluster.address, lambda news: cluster.scheduler.kill())
     with pytest.raises(LeafsegError, match="Run the command again"):
-        with dask.config.set({"distributed.comm.timeouts.connect": "3s"}):
-            lab.segment("far", workers=workers)
+        lab.segment("far", workers=workers)
 
 
 def test_an_address_with_no_scheduler_is_named(lab):

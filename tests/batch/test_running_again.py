@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from napari_leafseg.io.images import read_labels
 from napari_leafseg.io.models import default_model
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.units import Thermal
 from napari_leafseg.leaves import Method
 from napari_leafseg.traits.scale import Pitch
 
@@ -86,6 +88,23 @@ def test_another_scale_and_sheet_reach_the_tables_without_tracking(lab):
     for old, new in zip(before, lab.rows("tracked/plants.csv"), strict=True):
         assert float(new["area_mm2"]) == pytest.approx(4 * float(old["area_mm2"]), rel=1e-4)
         assert new["genotype"] == {"Col-0": "wild", "dry1": "dry1"}[old["genotype"]]
+
+
+def test_a_model_or_a_unit_that_is_no_longer_given_is_named(lab, other_model):
+    keep_only_the_first(lab)
+    tifffile.imwrite(lab.photos / FIRST, np.full((40, 40), 7400, np.uint16))
+    lab.segment(model=other_model, thermal=Thermal(scale=0.04))
+    report = lab.segment(thermal=Thermal())
+    assert 'earlier model "other"' in report.notes[0]
+    assert "has them now: scale." in report.warnings[0]
+
+
+def test_a_renamed_image_keeps_its_results_and_a_copy_gets_its_own(lab):
+    (lab.photos / FIRST).rename(lab.photos / "renamed.png")
+    shutil.copy(lab.photos / "shelf 1/2.png", lab.photos / "copy.png")
+    assert done_by(lab.segment) == ["copy.png"]
+    images = {row["image"] for row in lab.rows("stills/plants.csv")}
+    assert images == {x.relative_to(lab.photos).as_posix() for x in lab.photos.rglob("*.png")}
 
 
 def test_deleted_outputs_come_back(lab, unbroken):
