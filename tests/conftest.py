@@ -1,6 +1,8 @@
 import hashlib
 import os
+import shutil
 import threading
+from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -17,13 +19,18 @@ from napari_leafseg.leaves import Leaf
 
 DATA = os.environ.get("LEAFSEG_DATA")
 collect_ignore = [] if DATA else ["real"]
+BROWSER = shutil.which("chromium")
+collect_ignore_glob = [] if BROWSER else ["*/test_browser.py"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 def pytest_report_header():
-    return f"real data: {DATA or 'LEAFSEG_DATA is not set, so tests/real is left out'}"
+    return [
+        f"real data: {DATA or 'LEAFSEG_DATA is not set, so tests/real is left out'}",
+        f"browser: {BROWSER or 'chromium is not on PATH, so test_browser.py is left out'}",
+    ]
 
 
 @pytest.fixture(scope="session")
@@ -42,6 +49,24 @@ def round_leaf():
         return Leaf(leaf_id, plant, outline, outline[[0, 8, 32, 56]], rasterise(outline), **fields)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def without_special_rights():
+    """Root may write anywhere. Others cannot enter pytest's own temporary folders."""
+
+    @contextmanager
+    def as_nobody():
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        if is_root:
+            os.seteuid(65534)
+        try:
+            yield
+        finally:
+            if is_root:
+                os.seteuid(0)
+
+    return as_nobody
 
 
 class _Answer(BaseHTTPRequestHandler):

@@ -113,7 +113,8 @@ def export_project(
                 problems.append(
                     f"{entry.name} has no overlay, colours or temperatures. {unread[entry.id]}"
                 )
-    problems += publisher.publish(entries, names, record, problems, stage(progress, end, 1))
+    publishing = stage(progress, end, 1)
+    problems += publisher.publish(project, entries, names, record, problems, publishing)
     if is_copy:
         with writer_lock(copy):
             project.copy_to(copy)

@@ -31,7 +31,7 @@ def draw_overlay(
     wanted = max(*frame.shape, side * max(len(frame.plants), 1) ** 0.5)
     zoom = min(wanted, LONGEST_SIDE) / max(frame.shape)
     height, width = (max(round(length * zoom), 1) for length in frame.shape)
-    photo = Image.fromarray(_eight_bit(image)).resize((width, height), Image.Resampling.BILINEAR)
+    photo = Image.fromarray(eight_bit(image)).resize((width, height), Image.Resampling.BILINEAR)
     pixels = np.array(photo.convert("RGB"))
     rows, columns = (
         ((np.arange(new) + 0.5) * old / new).astype(int)
@@ -90,7 +90,7 @@ def _edges(labels: np.ndarray) -> np.ndarray:
     return (labels > 0) & np.logical_or.reduce([other != labels for other in shifted])
 
 
-def _eight_bit(image: np.ndarray) -> np.ndarray:
+def eight_bit(image: np.ndarray) -> np.ndarray:
     if image.ndim == 3:
         image = image[..., :3]
     if image.dtype == np.uint8:

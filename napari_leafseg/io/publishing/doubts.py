@@ -1,16 +1,40 @@
 """The report's doubtful cases: leaves that the model is unsure of, odd images, and exclusions."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 
 import pandas as pd
 
+from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.entries import State
+from napari_leafseg.io.intake import saved_warnings
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.page_parts import Tile
-from napari_leafseg.io.publishing.pictures import Picture, jpeg_address
+from napari_leafseg.io.publishing.pictures import Picture, close_up, jpeg_address, time_lapses
 from napari_leafseg.io.publishing.results import PLANT, Results
+from napari_leafseg.io.questions import some_of
+from napari_leafseg.io.zooms import zoom_warnings
 from napari_leafseg.leaves import Status
+from napari_leafseg.progress import Progress
+from napari_leafseg.words import counted
 
 _CLOSE_UPS = 24
 _CHANGED = "The image changed after it was corrected."
+
+
+def project_warnings(project: Project, pictures: Sequence[Picture]) -> list[str]:
+    """Return what the runs warned of that still holds, which a later export would not say."""
+    warnings = []
+    if new := project.entries_where("state = ? AND position >= 0", State.NEW):
+        names = list(dict.fromkeys(entry.name for entry in new))
+        images = counted(len(new), "image has", "images have")
+        warnings.append(f"{images} no results yet: {some_of(names)}.")
+    for name, frames in time_lapses(pictures).items():
+        entries, key = [frame.entry for frame in frames], frames[0].entry.series_id
+        said = saved_warnings(project, key) + zoom_warnings(project, key, entries)
+        warnings += [f"{name}: {warning}" for warning in said]
+    return warnings
 
 
 def doubtful_leaves(results: Results) -> pd.DataFrame:
@@ -21,21 +45,25 @@ def doubtful_leaves(results: Results) -> pd.DataFrame:
     return rows.sort_values("confidence", kind="stable").drop_duplicates(leaf)
 
 
-def close_ups(leaves: pd.DataFrame, pictures: Sequence[Picture]) -> list[Tile]:
-    found = {(picture.entry.name, picture.entry.position): picture for picture in pictures}
-    tiles = []
-    for leaf in leaves.dropna(subset="centroid_row").head(_CLOSE_UPS).itertuples():
-        picture = found[leaf.image, int(leaf.frame)]
-        reach = 1.3 * max(leaf.area_px**0.5, leaf.length_px)
-        part = picture.close_up(leaf.centroid_row, leaf.centroid_column, reach)
-        place = f"pot {leaf.pot}" if leaf.pot else f"plant {leaf.plant:.0f}"
-        where = (
-            f"{leaf.series}, frame {leaf.frame:.0f}" if picture.entry.in_sequence else leaf.image
+def close_ups(
+    project: Project, leaves: pd.DataFrame, pictures: Sequence[Picture], progress: Progress
+) -> list[Tile]:
+    entries = {(entry.name, entry.position): entry for entry, _ in pictures}
+    read_image, tiles = lru_cache(1)(project.read_image), []
+    for done, row in enumerate(leaves.head(_CLOSE_UPS).itertuples()):
+        progress(done / min(len(leaves), _CLOSE_UPS))
+        entry, picture = entries[row.image, int(row.frame)], None
+        with suppress(LeafsegError):  # The export reports an image that cannot be read.
+            for leaf in project.read_frame(entry.id).leaves:
+                if leaf.id == row.leaf:
+                    picture = close_up(read_image(entry.id), leaf)
+        place = f"pot {row.pot}" if row.pot else f"plant {row.plant:.0f}"
+        where = f"{row.series}, frame {row.frame:.0f}" if entry.in_sequence else row.image
+        title, lines = (
+            f"Leaf id {row.leaf:.0f}, {place}",
+            (where, f"Confidence {row.confidence:.2f}"),
         )
-        lines = where, f"Confidence {leaf.confidence:.2f}"
-        tiles.append(
-            Tile(jpeg_address(part), leaf.image, f"Leaf id {leaf.leaf:.0f}, {place}", lines)
-        )
+        tiles.append(Tile(jpeg_address(picture), row.image, title, lines))
     return tiles
 
 
@@ -52,8 +80,14 @@ def exclusions(results: Results) -> pd.DataFrame:
     plants, leaves = (table[table["excluded"] != ""] for table in (results.plants, results.leaves))
     key = [*PLANT, "frame"]
     of_plants = pd.MultiIndex.from_frame(leaves[key]).isin(pd.MultiIndex.from_frame(plants[key]))
-    columns = ["series", "pot", "plant", "leaf", "excluded"]
-    rows = pd.concat(x.reindex(columns=[*columns, "frame"]) for x in (plants, leaves[~of_plants]))
-    frames = rows.groupby(columns, dropna=False, sort=False)["frame"]
-    spans = frames.agg(first_frame="min", last_frame="max").reset_index()
-    return spans.rename(columns={"excluded": "reason"})
+    case = [*PLANT, "leaf", "excluded"]
+    rows = pd.concat(
+        x.reindex(columns=[*case, "pot", "frame"]) for x in (plants, leaves[~of_plants])
+    )
+    cases = rows.groupby(case, dropna=False, sort=False).agg(
+        pot=("pot", "max"),  # A frame that is not registered has none.
+        images=("frame", "size"),
+        first_frame=("frame", "min"),
+        last_frame=("frame", "max"),
+    )
+    return cases.reset_index().rename(columns={"excluded": "reason"})

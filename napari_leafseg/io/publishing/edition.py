@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.files import file_hash
 from napari_leafseg.io.images import TABLES
-from napari_leafseg.io.output_folder import Outputs
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.charts import chart_files, name_of, usual_charts
 from napari_leafseg.io.publishing.choices import FIGURES, MOVIES, REPORT, WORKBOOK, Chart
 from napari_leafseg.io.publishing.figures import figure_files
@@ -29,26 +28,26 @@ from napari_leafseg.progress import Progress, stage
 
 def write_edition(
     ledger: Ledger,
-    entries: Sequence[Entry],
-    names: Mapping[int, Outputs],
+    project: Project,
+    pictures: Sequence[Picture],
     record: Mapping[str, Any],
     problems: Sequence[str],
     progress: Progress,
 ) -> list[str]:
     """Write `ledger.publication`, the quickest files first, and return what failed."""
     edition, wanted = _Edition(ledger), ledger.publication
-    pictures = [Picture(entry, ledger.folder / names[entry.id].overlay) for entry in entries]
     if wanted.formats or wanted.report:
         results = Results.read(ledger.folder)
-        figures = edition.draw(results, stage(progress, 0, 0.2))
+        figures = edition.draw(results, stage(progress, 0, 0.1))
     if wanted.report:
         warnings = [*problems, *edition.failures, *record["warnings"]]
-        page = report_page(results, figures, pictures, record, warnings, stage(progress, 0.2, 0.35))
+        paging = stage(progress, 0.1, 0.25)
+        page = report_page(project, results, figures, pictures, record, warnings, paging)
         with edition.trying():
             ledger.write(REPORT, page.encode())
     if wanted.excel:
         tables = [path for name in TABLES if (path := ledger.folder / name).is_file()]
-        write = partial(write_workbook, tables=tables, progress=stage(progress, 0.35, 0.7))
+        write = partial(write_workbook, tables=tables, progress=stage(progress, 0.25, 0.7))
         edition.renew(WORKBOOK, digest([file_hash(table) for table in tables]), write)
     if wanted.movies:
         edition.film(pictures, stage(progress, 0.7, 1))

@@ -26,7 +26,14 @@ _COLOURS = ("#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#
 _MARKERS = "os^Dv<>p"
 _MOST_MARKERS = 40
 _MOST_ACROSS = 6
-_OTHER_SCRIPTS = ("DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")
+_LONGEST_LABEL = 32
+_OTHER_SCRIPTS = (
+    "DejaVu Sans",
+    "Noto Sans CJK JP",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Arial Unicode MS",
+)
 _STYLE: dict[str, Any] = {
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": 7,
@@ -194,8 +201,9 @@ def _dots(
     spread = (np.arange(len(values)) * 0.618 + 0.5) % 1 - 0.5  # The golden ratio spaces any number.
     dots = {"markersize": 3, "alpha": 0.45, "markeredgewidth": 0, "rasterized": len(values) > 2000}
     axes.plot(at + 0.45 * spread, values, "o", color=colour, **dots)
-    axes.errorbar(at, mean, error, fmt="none", color="black", capsize=3, zorder=3)
-    axes.hlines(mean, at - 0.3, at + 0.3, "black", linewidth=1.3, zorder=3)
+    if len(values) > 1:
+        axes.errorbar(at, mean, error, fmt="none", color="black", capsize=3, zorder=3)
+        axes.hlines(mean, at - 0.3, at + 0.3, "black", linewidth=1.3, zorder=3)
 
 
 def _scale(grid: np.ndarray, summary: Summary, groups: list[str], width: float) -> None:
@@ -218,20 +226,21 @@ def _scale(grid: np.ndarray, summary: Summary, groups: list[str], width: float) 
 
 
 def _label(figure: Figure, grid: np.ndarray, summary: Summary, down: int) -> None:
-    counts = summary.means[COUNT]
     below = summary.time_label if summary.is_over_time else ""
     if down == 1:
-        grid[0].set_ylabel(textwrap.fill(summary.label, 36))
+        is_long = len(summary.label) > _LONGEST_LABEL
+        grid[0].set_ylabel(summary.label.replace(" (", "\n(") if is_long else summary.label)
     else:
         figure.supylabel(summary.label)
+    # The layout keeps no room for text at a given place, so each line gets a strip of its own.
+    millimetre, strip = _MM / figure.get_figheight(), 0.0
+    if summary.means[COUNT].max() > 1:
+        figure.text(0.995, 1.2 * millimetre, summary.key, ha="right", fontsize=6, color="0.3")
+        strip += 3.5 * millimetre
     if len(grid) == 1:
         grid[0].set_xlabel(below)
     elif below:
-        figure.supxlabel(below)
-    if counts.max() > 1:
-        engine: Any = figure.get_layout_engine()
-        strip = 3.5 * _MM / figure.get_figheight()
-        engine.set(rect=(0, strip, 1, 1 - strip))
-        if len(grid) > 1 and below:
-            figure.supxlabel(below, y=strip * 1.25)
-        figure.text(0.995, strip / 3, summary.key, ha="right", fontsize=6, color="0.3")
+        figure.text(0.5, strip + 1.4 * millimetre, below, ha="center", fontsize=8)
+        strip += 4 * millimetre
+    engine: Any = figure.get_layout_engine()
+    engine.set(rect=(0, strip, 1, 1 - strip))

@@ -1,4 +1,4 @@
-"""A frame's overlay, as a movie or a page shows it."""
+"""A frame's overlay or one of its leaves, as a movie or a page shows it."""
 
 import base64
 import io
@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageDraw
 
 from napari_leafseg.io.entries import Entry
+from napari_leafseg.io.overlays import eight_bit
 from napari_leafseg.io.rasters import plain_errors
+from napari_leafseg.leaves import Leaf
 
-_CLOSE_UP = 200
-_LEAST_REACH = 40  # pixels of the overlay, so that a seedling's leaf is seen with its plant
+_CLOSE_UP = 240
+_CONTEXT = 2.2  # a close-up's side over its leaf's
+_LEAST_SIDE = 48  # pixels of the image, so that a seedling's leaf is seen with its plant
 
 
 class Picture(NamedTuple):
@@ -34,14 +38,23 @@ class Picture(NamedTuple):
                 picture.thumbnail((side, side))
             return picture.convert("RGB")
 
-    def close_up(self, row: float, column: float, reach: float) -> Image.Image | None:
-        """Return the square around a point. All three are in the pixels of the image."""
-        if not (picture := self.open()):
-            return None
-        zoom = picture.width / self.entry.shape[1]
-        y, x, half = row * zoom, column * zoom, max(reach * zoom, _LEAST_REACH)
-        part = picture.crop((x - half, y - half, x + half, y + half))
-        return part.resize((_CLOSE_UP, _CLOSE_UP), Image.Resampling.LANCZOS)
+
+def close_up(image: np.ndarray, leaf: Leaf) -> Image.Image:
+    """Return the square around a leaf, with a thin line around all of it and no other marks."""
+    low, high = leaf.outline.min(0), leaf.outline.max(0)
+    half = round(min(max(_CONTEXT * (high - low).max(), _LEAST_SIDE), max(image.shape)) / 2)
+    middle = ((low + high) / 2).clip(0, np.subtract(image.shape[:2], 1))
+    corner = middle.round().astype(int) - half
+    (top, left), (bottom, right) = corner.clip(0), corner + 2 * half
+    square = Image.new("RGB", (2 * half, 2 * half))
+    seen = Image.fromarray(eight_bit(image[top:bottom, left:right]))
+    square.paste(seen, (left - corner[1], top - corner[0]))
+    side = 2 * _CLOSE_UP  # The line is drawn large and then shrunk, which smooths it.
+    square = square.resize((side, side), Image.Resampling.BICUBIC)
+    line = ((leaf.outline - corner + 0.5)[:, ::-1] * side / (2 * half)).ravel().tolist()
+    for colour, width in ("black", 6), ("white", 3):
+        ImageDraw.Draw(square).line(line + line[:2], colour, width, "curve")
+    return square.reduce(2)
 
 
 def time_lapses(pictures: Iterable[Picture]) -> dict[str, list[Picture]]:

@@ -40,7 +40,9 @@ def _series_lines(series: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Temperatures", series["why"] or series["unit"]
         measuring = series["measuring"]
         references = [f"{x['name']} ({x['kind']})" for x in measuring["references"]]
-        yield from _lines(series["thermal"] | measuring | {"references": references})
+        yield from _lines(
+            series["thermal"] | measuring | {"references": references, "assumed": None}
+        )
 
 
 def _scale(scale: Mapping[str, Any] | None) -> str:

@@ -7,8 +7,10 @@ from typing import Any
 
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.output_folder import Outputs
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.choices import Publication
 from napari_leafseg.io.publishing.ledger import Ledger
+from napari_leafseg.io.publishing.pictures import Picture
 from napari_leafseg.progress import Progress, silent
 
 
@@ -33,6 +35,7 @@ class Publisher:
 
     def publish(
         self,
+        project: Project,
         entries: Sequence[Entry],
         names: Mapping[int, Outputs],
         record: dict[str, Any],
@@ -49,7 +52,8 @@ class Publisher:
             # pandas and matplotlib take a second to import.
             from napari_leafseg.io.publishing.edition import write_edition
 
-            failures = write_edition(self._ledger, entries, names, record, problems, progress)
+            pictures = [Picture(x, self._ledger.folder / names[x.id].overlay) for x in entries]
+            failures = write_edition(self._ledger, project, pictures, record, problems, progress)
         self._ledger.tidy()
         record["warnings"] += self._notes
         return failures

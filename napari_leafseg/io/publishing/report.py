@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
+from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing import doubts
 from napari_leafseg.io.publishing.page_parts import Tile, listing
 from napari_leafseg.io.publishing.pictures import (
@@ -24,7 +25,7 @@ from napari_leafseg.io.publishing.results import PLANT, Results
 from napari_leafseg.io.publishing.summary import Summary
 from napari_leafseg.io.publishing.words import in_order, printable
 from napari_leafseg.leaves import DOUBTFUL_BELOW
-from napari_leafseg.progress import Progress, silent
+from napari_leafseg.progress import Progress, silent, stage
 
 MOST_THUMBNAILS = 300
 """These keep the page small enough to mail."""
@@ -35,6 +36,7 @@ _LEAF_COLUMNS = ["image", "frame", "pot", "plant", "leaf", "confidence", "doubtf
 
 
 def report_page(
+    project: Project,
     results: Results,
     figures: Sequence[tuple[Summary, bytes]],
     pictures: Sequence[Picture],
@@ -43,7 +45,10 @@ def report_page(
     progress: Progress = silent,
 ) -> str:
     """`figures` come with their SVG files, and `record` is what `run.json` says."""
-    unsure, galleries = doubts.doubtful_leaves(results), _galleries(pictures, progress)
+    unsure, galleries = (
+        doubts.doubtful_leaves(results),
+        _galleries(pictures, stage(progress, 0, 0.5)),
+    )
     thumbnails = sum(len(tiles) for _, tiles in galleries)
     days = sorted({picture.entry.time[:10] for picture in pictures if picture.entry.time})
     pages = Environment(
@@ -56,7 +61,7 @@ def report_page(
         written=date.today().isoformat(),
         period=" to ".join(dict.fromkeys(days[:1] + days[-1:])),
         totals=_totals(results, len(unsure)),
-        warnings=list(dict.fromkeys(warnings)),
+        warnings=list(dict.fromkeys([*warnings, *doubts.project_warnings(project, pictures)])),
         groups=listing(_group_sizes(results)),
         charts=[
             (summary, data_address(svg, "image/svg+xml"), listing(summary.means, as_headings=False))
@@ -65,7 +70,7 @@ def report_page(
         doubtful_below=DOUBTFUL_BELOW,
         doubtful_images=listing(doubts.doubtful_images(results)),
         doubtful_leaves=listing(unsure[_LEAF_COLUMNS]),
-        close_ups=doubts.close_ups(unsure, pictures),
+        close_ups=doubts.close_ups(project, unsure, pictures, stage(progress, 0.5, 1)),
         exclusions=listing(doubts.exclusions(results)),
         galleries=galleries,
         thumbnails=thumbnails,

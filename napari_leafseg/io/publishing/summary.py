@@ -113,7 +113,7 @@ def summarise(results: Results, chart: Chart) -> Summary:
     statistics = {f"{chart.trait}_mean": "mean", f"{chart.trait}_se": "sem", COUNT: "size"}
     means = each.groupby(keys, observed=True)[chart.trait].agg(**statistics).reset_index()
     _check_room(means, by, len(chart.ranks))
-    remarks = tuple(filter(None, (*_remarks(rows, chart), left_out)))
+    remarks = tuple(filter(None, (*_remarks(rows, chart, len(results.each_plant)), left_out)))
     plants = each.astype({"plant": int})
     return Summary(replace(chart, by=by), by, label, time, clock.label, plants, means, remarks)
 
@@ -204,7 +204,7 @@ def _usable(
     return rows[kept], f"Left out: {'; '.join(parts)}." if parts else ""
 
 
-def _remarks(rows: pd.DataFrame, chart: Chart) -> list[str]:
+def _remarks(rows: pd.DataFrame, chart: Chart, plants: int) -> list[str]:
     remarks = ["Areas are projected areas."] if _AREA.fullmatch(chart.trait) else []
     if chart.trait.endswith("_px"):
         remarks.append("Pixels compare only between images that were taken from one distance.")
@@ -216,6 +216,9 @@ def _remarks(rows: pd.DataFrame, chart: Chart) -> list[str]:
         remarks.append("A plant counts once for each image that shows it.")
     if chart.table == "plants":
         return remarks
+    if chart.trait == EMERGENCE:
+        seen = len(rows.drop_duplicates(PLANT))
+        remarks.append(f"Only a leaf that was seen to emerge counts: {seen} of {plants} plants.")
     if chart.ranks:
         ranked = rows.drop_duplicates([*PLANT, "leaf"])
         remarks.append("True leaves count from 1 in order of emergence.")

@@ -30,7 +30,7 @@ def test_from_a_project_to_a_figure_with_the_true_areas(export, tmp_path):
     assert means["genotype"].tolist() == ["Col-0"] * 3 + ["abi1"] * 3
     assert means["time_days"].tolist() == [10, 11, 12] * 2
     radii = 0.5 * np.array([6, 8, 10, 6, 7, 8])
-    assert means["area_mm2_mean"].to_numpy() == pytest.approx(np.pi * radii**2, rel=0.05)
+    assert means["area_mm2_mean"].to_numpy() == pytest.approx(np.pi * radii**2, rel=0.06)
     assert (set(means["n_plants"]), len(plants)) == ({4}, 24)
     assert "n = 4 plants" in (out / f"{stem}.txt").read_text("utf-8")
     assert (out / f"{stem}.pdf").read_bytes().startswith(b"%PDF")

@@ -1,10 +1,12 @@
 import io
 import re
+from itertools import combinations, product
 from xml.etree import ElementTree
 
 import matplotlib as mpl
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 
 from napari_leafseg.io.publishing.choices import Chart
@@ -83,6 +85,31 @@ def test_a_panel_for_each_treatment_and_rank(results_of):
     ]
     titles = {f"{x}, {y}" for x in ("dry", "Treatment 50") for y in ("cotyledons", "leaf 1")}
     assert titles <= texts(drawing(results_of(leaves=rows), Chart("area_px", "leaves", (0, 1))))
+
+
+@pytest.mark.parametrize(
+    ("genotypes", "treatments", "ranks", "days"), [(4, 1, 1, 22), (4, 2, 5, 22), (12, 3, 1, 1)]
+)
+def test_no_text_covers_another_or_leaves_the_page(
+    results_of, monkeypatch, genotypes, treatments, ranks, days
+):
+    rows = [
+        {"plant": f"{a}{b}{twin}", "genotype": f"mutant line {a}", "treatment": f"drought {b}"}
+        | {"leaf_rank": rank + 1, "day": day, "area_px": 100 * day + twin}
+        for a, b, twin, rank, day in product(*map(range, (genotypes, treatments, 2, ranks, days)))
+    ]
+    chart = Chart("area_px", "leaves", tuple(range(1, ranks + 1)))
+    boxes = {}
+
+    def note(renderer, gc, x, y, words, font, angle, ismath=False, mtext=None):
+        boxes[mtext] = mtext.get_window_extent(renderer), renderer.get_canvas_width_height()
+
+    monkeypatch.setattr(RendererAgg, "draw_text", note)
+    figure_bytes(summarise(results_of(leaves=rows), chart), "png")
+    assert len(boxes) > genotypes
+    assert all((box.min >= 0).all() and (box.max <= page).all() for box, page in boxes.values())
+    level = [(text, box) for text, (box, _) in boxes.items() if text.get_rotation() % 90 == 0]
+    assert not [(a, b) for (a, one), (b, other) in combinations(level, 2) if one.overlaps(other)]
 
 
 def test_the_same_numbers_give_the_same_files_whatever_her_matplotlib_settings(results_of):

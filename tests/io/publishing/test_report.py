@@ -9,9 +9,11 @@ import pytest
 
 from napari_leafseg.io.exports import export_project
 from napari_leafseg.io.intake import add_array
+from napari_leafseg.io.layouts import Layout, write_layout
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing import edition, report
 from napari_leafseg.io.publishing.choices import NOTHING
+from napari_leafseg.io.publishing.pictures import close_up
 from napari_leafseg.leaves import Exclusion, Frame, Target, Tracked
 
 
@@ -48,6 +50,30 @@ def test_it_has_the_totals_curves_doubts_and_settings(project, page_of):
     assert all(x.startswith(("data:", "#")) for x in re.findall(r'(?:src|href)="(.*?)"', page))
 
 
+@pytest.mark.parametrize("centre", [(50, 120), (3, 195)])
+def test_a_close_up_has_its_line_on_the_edge_of_the_leaf(round_leaf, centre):
+    rows, columns = np.ogrid[:100, :200]
+    image = (np.hypot(rows - centre[0], columns - centre[1]) < 20)[..., None] * [0, 200, 0]
+    picture = np.array(close_up(image.astype(np.uint8), round_leaf(1, centre, 20)), int)
+    line, leaf = picture.min(2) > 150, picture[..., 1] - picture[..., 0] > 150
+    on_line, in_leaf = (np.hypot(*(np.argwhere(x) - 119.5).T) for x in (line, leaf))
+    pixel = 240 / 88
+    assert on_line == pytest.approx(20 * pixel, abs=1.2 * pixel)
+    assert in_leaf.max() == pytest.approx(20 * pixel, abs=pixel)
+
+
+def test_it_warns_of_what_the_numbers_do_not_show(project, page_of):
+    first, second, *_, last = project.entries()
+    nearer = Tracked(project.read_frame(second.id), np.diag([1.2, 1.2, 1]))
+    project.write_tracked(second.id, nearer)
+    project.mark_new(last.id)
+    assert "zoom or distance" not in page_of(project)
+    write_layout(project, first.series_id, Layout())
+    text = words(page_of(project))
+    assert "tray1: The zoom or distance seems to change: areas in frame 1 look 1.44 times" in text
+    assert "1 image has no results yet: tray2_c.png." in text
+
+
 def test_it_lists_odd_frames_and_exclusions(project, page_of):
     first, second, *_ = project.entries()
     project.write_exclusions(first.id, [Exclusion(Target.PLANT, 2, "aphids", True)])
@@ -55,7 +81,7 @@ def test_it_lists_odd_frames_and_exclusions(project, page_of):
     text = words(page_of(project))
     assert "tray1_b.png 1 It is blurred." in text
     assert text.count("aphids") == 1
-    assert "tray1 A2 2 aphids 0 2" in text
+    assert "tray1 2 aphids A2 3 0 2" in text
     assert "Col-0 control 2 Col-0 drought 2 abi1 control 2" in text
 
 

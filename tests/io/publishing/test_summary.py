@@ -88,8 +88,10 @@ def test_emergence_is_one_value_for_each_plant(results_of):
         for plant, born in [(1, 2), (2, 4)]
         for day in range(born, 6)
     ]
+    rows.append({"plant": 3, "leaf_rank": 6})
     summary = summarise(results_of(leaves=rows), Chart("emergence_days", "leaves", (6,)))
     assert not summary.is_over_time
+    assert "seen to emerge counts: 2 of 3 plants" in summary.caption
     assert summary.means.to_dict("records") == [
         {"leaf_rank": 6, "emergence_days_mean": 3, "emergence_days_se": 1, "n_plants": 2}
     ]
