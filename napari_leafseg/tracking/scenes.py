@@ -11,6 +11,8 @@ from napari_leafseg.geometry import project
 from napari_leafseg.tracking.registration import View, candidates, matched_near, tightened
 from napari_leafseg.tracking.tracks import Rosette
 
+_SURVEY_EVERY = 12  # frames
+_SURVEY_GROWTH = 1.3  # or sooner, once the known plants have grown by this factor
 _PLACEMENTS_TRIED = 4
 _SAME_PLANTS = 0.55  # the share of the earlier leaves' pixels that must lie on leaves again
 _OVERGROWN = 0.85  # from this share on, the plants may have outgrown what told them apart
@@ -30,6 +32,18 @@ class Scene:
     plants: list[Rosette] = field(default_factory=list)
     frames: int = 0
     _key: tuple[View, np.ndarray] | None = None  # the oldest view that still matches, and its map
+
+    @property
+    def is_due_a_survey(self) -> bool:
+        """Whether to look for new plants. Growth is the clock by which seedlings come up."""
+        now, then = sum(p.largest for p in self.plants), sum(p.surveyed for p in self.plants)
+        has_grown = 0 < _SURVEY_GROWTH * then < now
+        return not self.plants or self.frames % _SURVEY_EVERY in (0, 2) or has_grown
+
+    def take_survey(self, new: list[Rosette]) -> None:
+        self.plants += new
+        for plant in self.plants:
+            plant.surveyed = plant.largest
 
     def step_to(
         self, view: View, leaf_mask: Callable[[], np.ndarray], is_photo: bool

@@ -29,7 +29,6 @@ from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
 
 LAG = 12
 """How many later frames may settle a frame."""
-_SURVEY_EVERY = 12
 
 UNMATCHED = "The frame does not match its series, so its leaves are not linked to earlier ones."
 
@@ -105,8 +104,8 @@ class Tracker:
         scene = self._scene_of(image, is_photo=pixels.ndim == 3)
         transform = scene.transform
         references = [] if transform is None else [project(transform, p) for p in self._references]
-        if not scene.plants or scene.frames % _SURVEY_EVERY in (0, 2):
-            scene.plants += self._new_plants(as_rgb8(image), scene.plants)
+        if scene.is_due_a_survey:
+            scene.take_survey(self._new_plants(as_rgb8(image), scene.plants))
         scene.frames += 1
         centres = np.array([plant.centre for plant in scene.plants])
         draft = Draft(Tracked(empty, transform, UNMATCHED if transform is None else ""))

@@ -92,6 +92,8 @@ class Rosette:
     """How many times the ground's noise its leaves stand out in its better frames."""
     largest: float = 0.0
     """The greatest area that it has had."""
+    surveyed: float = 0.0
+    """What that was when new plants were last looked for."""
 
     def recall(self) -> None:
         """After a short faint spell, go back to where the leaves were last seen clearly."""
@@ -142,6 +144,7 @@ class Rosette:
         self.centre, *steps = project(matrix, self.centre + np.eye(3, 2, -1))
         gain = abs(float(np.linalg.det(np.array(steps) - self.centre)))
         self.leaf_size, self.largest = self.leaf_size * gain**0.5, self.largest * gain
+        self.surveyed *= gain
         for track in self.tracks:
             track.growth.scale(gain)
             track.first_area *= gain

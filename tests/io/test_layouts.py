@@ -46,7 +46,7 @@ def project(tmp_path):
 def add(project, tmp_path, round_leaf):
     """Add a series of these days' photos, and return its id."""
 
-    def add(days=range(4), *, tray=TRAY, name="tray", adrift=None):
+    def add(days=range(4), *, tray=TRAY, name="tray", adrift=()):
         (folder := tmp_path / name).mkdir()
         photos = [photo_of(tray, day) for day in days]
         for index, photo in enumerate(photos):
@@ -59,7 +59,7 @@ def add(project, tmp_path, round_leaf):
             step = photo.transform @ np.linalg.inv(photos[0].transform)
             result = Tracked(
                 Frame(photo.labels.shape, plants, leaves),
-                None if entry.position == adrift else step,
+                None if entry.position in adrift else step,
             )
             project.write_tracked(entry.id, result, Run("", {}))
         return key
@@ -103,8 +103,14 @@ def test_a_tray_that_is_turned_in_its_first_frame_alone_gets_no_names(project, a
     assert placed(project, key)[0].pots
 
 
+def test_a_first_frame_that_matches_no_other_gets_no_names(project, add):
+    key = add((0, 1, 3), adrift=[1, 2])
+    (warning,) = set_layouts(project)
+    assert "tray_0.png matches no later frame" in warning and not placed(project, key)[0].pots
+
+
 def test_a_frame_that_is_not_registered_gets_neither_and_is_queued(project, add):
-    key = add(adrift=1)
+    key = add(adrift=[1])
     set_layouts(project, scale=Pitch(60))
     first, adrift, *_ = placed(project, key)
     assert first.pots == POTS and first.to_mm is not None

@@ -10,3 +10,12 @@ def test_a_photo_of_another_tray_of_the_same_make_is_not_registered():
     results = list(track([photo.image for photo in photos], default_model()))
     assert [result.note for result in results] == ["", "", UNMATCHED, ""]
     assert [result.transform is None for result in results] == [False, False, True, False]
+
+
+def test_a_seedling_that_comes_up_late_is_found_as_the_others_grow():
+    (tray,) = simulate_trial(3, trays=1, pots=(1, 2), pot_pixels=150, zoom=0, tilt=0).trays
+    later = [tray.photo(day).image for day in (9, 10, 11)]
+    del tray.plants["A2"]
+    results = track([tray.photo(day).image for day in (3, 4, 6)] + later, default_model())
+    counts = [len(result.frame.plants) for result in results]
+    assert counts[:3] == [1, 1, 1] and counts[-2:] == [2, 2]
