@@ -137,8 +137,9 @@ def tracking(sequences: list, model: Model) -> None:
         row(name, np.nan_to_num(scores).mean(), *shares, rate)
 
 
-def speed(cases: list[Case], model: Model) -> None:
-    snake = Snake.probabilistic(model.densities)
+def speed(cases: list[Case], model: Model) -> list[float]:
+    """Return the seconds of our snake, and then of each setting of `active_contour`."""
+    snake, times = Snake.probabilistic(model.densities), []
 
     def ours(case: Case) -> list[np.ndarray]:
         edges = Edges.of(case.image)
@@ -161,11 +162,17 @@ def speed(cases: list[Case], model: Model) -> None:
         seconds = time.process_time() - began
         scores = map(dice, map(rasterise, contours), truths)
         row(name, 1000 * seconds / len(truths), np.mean(list(scores)))
+        times.append(seconds)
+    return times
+
+
+def trained(bench: Path) -> Model:
+    image, labels = (stack[TRAINING_FRAME] for stack in read(bench, TRAINING_PLANT))
+    return train([Annotation("one frame", labels, image)], method=PROBABILISTIC)
 
 
 def main(bench: Path, plants: list[int], weights: list[float]) -> None:
-    image, labels = (stack[TRAINING_FRAME] for stack in read(bench, TRAINING_PLANT))
-    model = train([Annotation("one frame", labels, image)], method=PROBABILISTIC)
+    model = trained(bench)
     sequences, grid = [read(bench, plant) for plant in plants], list(product(weights, repeat=2))
     cases = list(cases_of(sequences, uneven=False))
     accuracy("Start dilated by 5 px", cases, model, grid)

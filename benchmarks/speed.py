@@ -3,7 +3,7 @@
     python benchmarks/speed.py BENCH DATA [--only PART...] [--features WORD...]
 
 Cellpose 3 must be importable (pip install "cellpose<4"). Its network has random weights, which
-cost the same as trained ones. PlantCV may have an environment of its own: give --plantcv PYTHON.
+cost the same as trained ones. PlantCV needs an older Python: give that as --plantcv PYTHON.
 With no display, Xvfb is started. Inputs come from the parts of BENCH that nothing was tuned on,
 from the real tray and growth series in DATA, and from the simulator.
 """
@@ -57,7 +57,12 @@ def main(options: argparse.Namespace) -> None:
             "snake": lambda: targets.snake(inputs),
             "project": lambda: targets.project(inputs),
         }
-        outcomes = [outcome for part in TARGETS if part in parts for outcome in measures[part]()]
+        outcomes = [
+            outcome
+            for part in TARGETS
+            if part in parts
+            for outcome in targets.unless_failed(measures[part], [(part, "failed", "", "no")])
+        ]
         if outcomes:
             header(f"On {os.cpu_count()} cores", "Measured", "Target", "Met")
             for outcome in outcomes:
@@ -68,6 +73,7 @@ def main(options: argparse.Namespace) -> None:
             scenes = ["--only", "plant"] if options.smoke else []
             targets.run_python("gui.py", "--repeats", "1", *scenes, capture=False)
     print(f"\nAll this took {time.perf_counter() - began:.0f} s.")
+    sys.exit(bool(targets.failures))
 
 
 if __name__ == "__main__":

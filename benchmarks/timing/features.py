@@ -20,7 +20,7 @@ from napari_leafseg.io.publishing.choices import Publication
 from napari_leafseg.measuring import measure_files
 from napari_leafseg.training.train import train
 from timing.inputs import Inputs
-from timing.targets import leafseg, seconds_of
+from timing.targets import leafseg, seconds_of, unless_failed
 
 if TYPE_CHECKING:
     from timing.window import User
@@ -138,6 +138,9 @@ def time_all(inputs: Inputs, interfaces: list[str], words: list[str]) -> None:
         shared_user().close_all()
         return took
 
+    def seconds_in_each(feature: Feature, make: Callable[[], Path]) -> list[float | str]:
+        return list(map(partial(seconds, feature, make()), interfaces))
+
     chosen = [
         case
         for case in cases(inputs)
@@ -147,4 +150,5 @@ def time_all(inputs: Inputs, interfaces: list[str], words: list[str]) -> None:
         seconds(segmenting("full"), inputs.plant / "images", interface)
     header("Feature", "Input", *(COLUMNS[interface] for interface in interfaces))
     for feature, name, make in chosen:
-        row(feature.name, name, *map(partial(seconds, feature, make()), interfaces))
+        times = partial(seconds_in_each, feature, make)
+        row(feature.name, name, *unless_failed(times, ["failed"]))

@@ -5,10 +5,10 @@ import os
 import subprocess
 import sys
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import mean, median
-from unittest.mock import patch
 
 import numpy as np
 import snakes
@@ -26,6 +26,8 @@ type Outcome = tuple[str, str, str, str]
 
 UNNOTICED_S = 0.5
 
+failures: list[Exception] = []
+
 
 def within(name: str, seconds: float, target: float) -> Outcome:
     return name, f"{seconds:.2f} s", f"{target:g} s", "yes" if seconds <= target else "no"
@@ -33,6 +35,16 @@ def within(name: str, seconds: float, target: float) -> Outcome:
 
 def faster(name: str, ratio: float, target: float) -> Outcome:
     return name, f"{ratio:.1f}x", f"{target:g}x", "yes" if ratio >= target else "no"
+
+
+def unless_failed[T](work: Callable[[], T], instead: T) -> T:
+    """One part that fails must not cost the figures of all the others."""
+    try:
+        return work()
+    except Exception as error:
+        traceback.print_exc()
+        failures.append(error)
+        return instead
 
 
 def seconds_of(work: Callable[..., object], *arguments: object) -> float:
@@ -51,7 +63,7 @@ def run_python(*words: object, python: str = sys.executable, capture: bool = Tru
         text=True,
     )
     if done.returncode:
-        sys.exit(f"{' '.join(done.args)} failed.\n{done.stderr or ''}")
+        raise RuntimeError(f"{' '.join(done.args)} failed.\n{done.stderr or ''}")
     return done.stdout
 
 
@@ -138,9 +150,7 @@ def dock(inputs: Inputs) -> list[Outcome]:
 def snake(inputs: Inputs) -> list[Outcome]:
     sequences = [snakes.read(inputs.bench, plant) for plant in (2, 3, 4)[: inputs.size(3, 1)]]
     cases = list(snakes.cases_of(sequences, uneven=False))[::12][: inputs.size(6, 1)]
-    with patch.object(snakes, "row", wraps=row) as rows:
-        snakes.speed(cases, default_model())
-    ours, *theirs = (call.args[1] for call in rows.call_args_list)
+    ours, *theirs = snakes.speed(cases, snakes.trained(inputs.bench))
     name = "Snake, for each leaf and frame, against the quicker setting of `active_contour`"
     return [faster(name, min(theirs) / ours, 5)]
 

@@ -81,7 +81,7 @@ class User(Hand):
         def begin() -> None:
             (start or job.button.click)()
             if not job.running:
-                sys.exit(f"{job.button.text()} did not start. {job.message.text()}")
+                raise RuntimeError(f"{job.button.text()} did not start. {job.message.text()}")
 
         with (
             patch.object(QFileDialog, "getExistingDirectory", return_value=str(answer)),
@@ -90,7 +90,7 @@ class User(Hand):
         ):
             seconds = self.seconds_until(begin, lambda: not job.running)
         if warn.called:
-            sys.exit(f"{job.button.text()} failed. {job.message.text()}")
+            raise RuntimeError(f"{job.button.text()} failed. {job.message.text()}")
         for problem in job.message.problems:
             print(f"{job.button.text()}: {problem}", file=sys.stderr)
         return seconds
@@ -102,7 +102,7 @@ class User(Hand):
             QTest.qWait(5)
         QApplication.processEvents()
         if self.workspace.problem:
-            sys.exit(self.workspace.problem)
+            raise RuntimeError(self.workspace.problem)
         return time.perf_counter() - began
 
     def close_all(self) -> None:
