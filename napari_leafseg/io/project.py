@@ -311,11 +311,6 @@ class Project:
                 (State.STALE, frame_id, State.SEGMENTED),
             )
 
-    def mark_still_stale(self, path: Path) -> None:
-        stored = stored_path(path.resolve(), self.path.parent)
-        for entry in self.entries_where("path=? AND NOT is_sequence", stored):
-            self.mark_stale(entry.id)
-
     def mark_new(self, frame_id: int) -> None:
         """Say that a frame has no results, whatever else a person has set in it."""
         with self.transaction() as db:

@@ -5,6 +5,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from napari_leafseg.io.database import ProjectInUse
 from napari_leafseg.io.entries import Run, State
 from napari_leafseg.io.intake import add_array, add_image
 from napari_leafseg.io.project import Project
+from napari_leafseg.io.relocating import editable_copy, read_only_project
 from napari_leafseg.leaves import Frame, Plant
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
@@ -184,6 +187,32 @@ def test_a_file_that_cannot_be_used_is_left_untouched(path, spoil, message):
     with pytest.raises(LeafsegError, match=message):
         Project(path, create=True)
     assert path.read_bytes() == before
+
+
+def test_a_read_only_project_is_copied_to_where_it_can_change(path, without_special_rights):
+    with TemporaryDirectory() as first, TemporaryDirectory() as second:
+        archive, desk = Path(first).resolve(), Path(second)
+        shutil.copy(path.with_name("photo.png"), archive)
+        original = shutil.copy(path, archive / "project.leafseg")
+        assert read_only_project(archive) is None
+        original.chmod(0o444)
+        archive.chmod(0o555)
+        desk.chmod(0o777)
+        with without_special_rights():
+            assert read_only_project(archive) == read_only_project(archive / "a.png") == original
+            copy = editable_copy(original, desk)
+        with Project(copy) as project:
+            project.update_settings(edge=5)
+            np.testing.assert_array_equal(project.read_image(1), IMAGE)
+        assert original.read_bytes() == path.read_bytes()
+
+
+def test_damage_in_a_large_project_shows_when_it_is_read(path):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("UPDATE models SET data = zeroblob(21000000)")
+        connection.execute("UPDATE leaves SET pixels = substr(pixels, 1, 30)")
+    with Project(path) as project, pytest.raises(LeafsegError, match=r"a\.leafseg is damaged"):
+        project.read_frame(1)
 
 
 def test_opening_a_missing_project_creates_nothing(tmp_path):
