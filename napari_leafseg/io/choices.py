@@ -46,8 +46,9 @@ class Choices:
 
     def changed(self, **changes: Any) -> Choices:
         """Return these choices with some fields replaced. Fixes are added to the earlier ones."""
-        fixes = {key: {**getattr(self, key), **changes[key]} for key in _FIXES if key in changes}
-        return replace(self, **changes | fixes)
+        for key in changes.keys() & _FIXES:
+            changes[key] = {**getattr(self, key), **changes[key]}
+        return replace(self, **changes)
 
     def over(self, earlier: Choices) -> Choices:
         """Return `earlier`, changed by whatever these choices set."""

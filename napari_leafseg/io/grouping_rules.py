@@ -157,11 +157,11 @@ def _rule_question(
         ("By name", "--group-by name", {"by": By.NAME, "parts": ()}, _texts(labels)),
     ]
     for number, part in enumerate(parts_of(undated[0]), 1):
-        if part.is_step:
-            continue
-        changes = {"by": By.NAME, "parts": (number,)}
-        texts = by_parts(undated, [number])
-        offers.append((f"By part {number} of the name", f"--name-part {number}", changes, texts))
+        if not part.is_step:
+            title, option = f"By part {number} of the name", f"--name-part {number}"
+            offers.append(
+                (title, option, {"by": By.NAME, "parts": (number,)}, by_parts(undated, [number]))
+            )
     answers, seen = [], set()
     for title, option, changes, texts in offers:
         numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
@@ -182,7 +182,8 @@ def _by_order(shots: Sequence[Shot], choices: Choices) -> Grouped:
     order = choices.order or numbered(usual_size(shots))
     shown = [choices.renamed.get(name, name) for name in order]
     rule_name = dict(zip(shown, order, strict=True))
-    placed, questions = {}, []
+    placed: dict[str, str] = {}
+    questions = []
     for own in rounds_of(shots, len(order)):
         placed |= in_order(own, shown, choices.moved)
         if open_ := [x.name for x in own if x.name not in placed and x.name not in choices.moved]:

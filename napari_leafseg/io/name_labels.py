@@ -117,8 +117,9 @@ def _folder_labels(shots: Sequence[Shot], undated: Sequence[str]) -> list[str]:
     paths = [tuple(shot.name.split("/")[:-1]) for shot in shots]
     times = defaultdict(list)
     for shot, path in zip(shots, paths, strict=True):
-        for depth in range(len(path)) if shot.time else ():
-            times[path[: depth + 1]].append(shot.time)
+        if shot.time:
+            for depth in range(len(path)):
+                times[path[: depth + 1]].append(shot.time)
     long = {path for path, own in times.items() if (max(own) - min(own)).days >= 2}
     labels: dict[tuple[str, ...], str] = {}
     for path, rest in zip(paths, undated, strict=True):

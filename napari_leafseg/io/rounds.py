@@ -105,7 +105,7 @@ def in_order(
     steps = list(pairwise([(-1, -1), *fixed, (len(kept), len(series))]))
     if any(late[1] < early[1] for early, late in steps):
         return {}
-    placed = {}
+    placed: dict[str, str] = {}
     for (shot, name), (next_shot, next_name) in steps:
         if next_shot - shot == next_name - name:
             placed |= dict(zip(kept[shot + 1 : next_shot], series[name + 1 :], strict=False))

@@ -128,11 +128,11 @@ def open_sequence(
     if len(paths) == 1 and (stack := open_stack(paths[0])):
         reader, path = Reader(stack), paths[0]
         try:
-            times = _typed_times(len(stack), start, interval)
+            typed = _typed_times(len(stack), start, interval)
         except LeafsegError:
             reader.close()
             raise
-        pages = [Source(path.name, path, page, time) for page, time in enumerate(times)]
+        pages = [Source(path.name, path, page, time) for page, time in enumerate(typed)]
         return FrameSequence(path.name, pages, thermal, reader=reader)
 
     if all(map(is_stack, paths[:2])):

@@ -97,7 +97,7 @@ def _tabs(path: Path) -> dict[str, list[Line]]:
 
 def _rows(path: Path, tab: ReadOnlyWorksheet) -> list[Line]:
     tab.reset_dimensions()  # Some programs state them wrongly.
-    rows = {}
+    rows: dict[int, list[str]] = {}
     for number, values in enumerate(tab.iter_rows(values_only=True), 1):
         if number > _EXCEL_ROWS or len(rows) > MAX_ROWS:
             raise _too_large(path, f"{MAX_ROWS:,} rows")

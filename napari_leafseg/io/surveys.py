@@ -63,7 +63,9 @@ def survey(
         for folder in paths:
             frames_in(folder, excluded)  # which may know why
         raise LeafsegError("Give a folder of images, a stack, or the files of a time-lapse.")
-    given, headers, stacks, strays = set(paths), {}, [], {}
+    given, stacks = set(paths), []
+    headers: dict[ImageFile, Header] = {}
+    strays: dict[ImageFile, str] = {}
     for done, ((folder, place), files) in enumerate(by_folder.items()):
         if given.isdisjoint(file.path for file in files):
             files = _frames_among(files, folder, place, excluded)

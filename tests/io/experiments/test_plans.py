@@ -1,5 +1,6 @@
 import shutil
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,10 +11,14 @@ from hypothesis import strategies as st
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import By, Choices
 from napari_leafseg.io.grouping import plan_series, save_plan
+from napari_leafseg.io.images import ImageFile
+from napari_leafseg.io.plans import Plan
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.rounds import Shot, in_order
 from napari_leafseg.io.sheets import read_sheet
+from napari_leafseg.io.surveys import Survey
+from napari_leafseg.io.times import Header
 
 TRAYS = "tray1", "tray2", "tray3"
 
@@ -145,6 +150,30 @@ def test_no_true_fix_puts_a_shot_of_a_short_round_into_another_series(data):
     moved = {name: name for name in data.draw(st.sets(st.sampled_from(taken)))}
     placed = in_order([Shot(name, None) for name in taken], series, moved)
     assert all(shot == name for shot, name in placed.items())
+
+
+PIECES = "tray day IMG_ am pm May 1 2 0001 9999 31-05 2024-05-01 01.02.24 _ - /x é ٣ ² ("
+
+
+@given(
+    st.dictionaries(
+        st.lists(st.sampled_from(PIECES.split()), min_size=1, max_size=5).map("".join),
+        st.none() | st.datetimes(datetime(1999, 1, 1), datetime(2025, 1, 1)),
+        min_size=1,
+        max_size=8,
+    )
+)
+def test_any_names_are_each_placed_or_left_out_once_whatever_is_answered(captured):
+    files = tuple(ImageFile(Path(f"a/x{name}.jpg"), f"x{name}.jpg") for name in captured)
+    headers = tuple(Header("", time) for time in captured.values())
+    plans = [Plan(Survey(Path("a"), files, headers, (), {}), Choices())]
+    for plan in plans:
+        shots = [shot for own in plan.cells().values() for shot in own]
+        shots += [x.shot for x in plan.left_out]
+        assert sorted(shot.name for shot in shots) == sorted(file.name for file in files)
+        assert all(plan.warnings)
+        assert len(plans) < 500, "an answer does not settle its question"
+        plans += [plan.answer(x) for question in plan.questions[:1] for x in question.answers]
 
 
 def test_the_sheet_can_name_each_image_s_series(folder, shoot, tmp_path):
