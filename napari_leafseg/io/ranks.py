@@ -55,18 +55,17 @@ def read_courses(project: Project, series_id: int) -> tuple[dict[int, dict[int, 
             tables.append(_sightings(project, entry.id, entry.position, entry.matrix))
             if entry.transform is not None and not entry.note:
                 clear.append(entry.position)
-    table = np.concatenate([np.empty((0, 7)), *tables])
-    table = table[np.argsort(table[:, 0], kind="stable")]
+    table = np.concatenate([np.empty((0, 8)), *tables])
+    table = table[np.argsort(table[:, 1], kind="stable")]
     times = _times(entries)
     plants: dict[int, dict[int, Course]] = defaultdict(dict)
-    for part in np.split(table, np.flatnonzero(np.diff(table[:, 0])) + 1) if len(table) else ():
-        placed = registered[
-            part[:, 3].astype(int)
-        ]  # Elsewhere, sizes and angles are not comparable.
-        ids, owners, fixed, frames, bearings, reaches, stalks = part[placed | ~placed.any()].T
+    for part in np.split(table, np.flatnonzero(np.diff(table[:, 1])) + 1) if len(table) else ():
+        # Sizes and angles in a frame that is not registered cannot be set beside the others.
+        placed = registered[part[:, 0].astype(int)]
+        frames, ids, owners, fixed, *clues = part[placed if placed.any() else ~placed].T
         leaf, plant = int(ids[0]), int(owners[-1])
         when = frames, times[frames.astype(int)]
-        plants[plant][leaf] = Course(leaf, *when, bearings, reaches, stalks, bool(fixed.any()))
+        plants[plant][leaf] = Course(leaf, *when, *clues, is_fixed=bool(fixed.any()))
     return dict(plants), min(clear, default=np.iinfo(int).max)
 
 
@@ -81,19 +80,19 @@ def _times(entries: Sequence[Entry]) -> np.ndarray:
 def _sightings(
     project: Project, frame_id: int, position: int, transform: np.ndarray | None
 ) -> np.ndarray:
-    """Return a row for each leaf: id, plant, whether fixed, frame, bearing, reach and stalk."""
+    """Return a row for each leaf: frame, id, plant, whether fixed, and the clues of a `Course`."""
     with project.transaction() as db:
         rows = db.execute(
             "SELECT leaves.id, plant, leaves.manual OR accepted, centre_row, centre_column, "
-            "landmarks FROM leaves JOIN plants ON plants.frame = leaves.frame "
-            "AND plants.id = plant WHERE leaves.frame=?",
+            "coalesce(confidence, 1), landmarks FROM leaves JOIN plants "
+            "ON plants.frame = leaves.frame AND plants.id = plant WHERE leaves.frame=?",
             (frame_id,),
         ).fetchall()
-    numbers = np.array([row[:5] for row in rows], float).reshape(-1, 5)
-    points = np.frombuffer(b"".join(row[5] for row in rows), "<f8").reshape(-1, 2)
+    numbers = np.array([row[:6] for row in rows], float).reshape(-1, 6)
+    points = np.frombuffer(b"".join(row[6] for row in rows), "<f8").reshape(-1, 2)
     back = np.eye(3) if transform is None else np.linalg.inv(transform)
-    landmarks, centres = mapped(back, points).reshape(-1, 4, 2), mapped(back, numbers[:, 3:])
+    landmarks, centres = mapped(back, points).reshape(-1, 4, 2), mapped(back, numbers[:, 3:5])
     reach = np.maximum(np.hypot(*(landmarks[:, 2] - centres).T), 1)
     stalk = np.hypot(*(blade_base(landmarks) - centres).T) / reach
-    frames = np.full(len(rows), position)
-    return np.column_stack([numbers[:, :3], frames, bearing(landmarks, centres), reach, stalk])
+    clues = bearing(landmarks, centres), reach, stalk, numbers[:, 5]
+    return np.column_stack([np.full(len(rows), position), numbers[:, :3], *clues])

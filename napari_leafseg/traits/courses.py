@@ -1,6 +1,6 @@
 """A leaf's direction and reach through a series: all that its rank is told from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,8 @@ from napari_leafseg.traits.shapes import turn
 
 _SAME_BEARING = 20.0  # degrees
 _SAME_REACH = (0.75, 1.6)
+_STILL, _OUTGROWN = 1.2, 1.35  # ratios of reaches
+_BY_FRAME = "frames", "times", "bearings", "reaches", "stalks", "confidences"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,8 @@ class Course:
     """In pixels, from the plant's centre to the tip."""
     stalks: np.ndarray
     """The share of the reach that lies before the blade."""
+    confidences: np.ndarray
+    """1 where the method gives none."""
     is_fixed: bool = False
     """Whether a person set or accepted it in any frame."""
 
@@ -44,6 +48,11 @@ class Course:
         from scipy.optimize import isotonic_regression
 
         return isotonic_regression(self.reaches).x
+
+    @property
+    def gain(self) -> float:
+        """How many times its first reach it grew to."""
+        return float(self.growth[-1] / self.growth[0])
 
     @cached_property
     def bearing(self) -> float:
@@ -70,15 +79,32 @@ class Course:
         return np.where(alike, misses, np.inf)
 
     def followed_by(self, later: Course) -> Course:
-        return Course(
-            self.leaf,
-            np.append(self.frames, later.frames),
-            np.append(self.times, later.times),
-            np.append(self.bearings, later.bearings),
-            np.append(self.reaches, later.reaches),
-            np.append(self.stalks, later.stalks),
-            self.is_fixed or later.is_fixed,
-        )
+        joined = {name: np.append(getattr(self, name), getattr(later, name)) for name in _BY_FRAME}
+        return replace(self, **joined, is_fixed=self.is_fixed or later.is_fixed)
+
+    def part(self, which: slice | np.ndarray) -> Course:
+        return replace(self, **{name: getattr(self, name)[which] for name in _BY_FRAME})
+
+
+def untangled(courses: list[Course]) -> list[Course]:
+    """Give an old leaf its first frames back from the id that went on with a leaf above it.
+
+    The old leaf shows itself by turning up again where that id began, and by growing no more.
+    """
+    leaves = sorted(courses, key=lambda x: (x.first, x.leaf))
+    for at, late in enumerate(leaves):
+        if late.gain > _OUTGROWN:
+            continue
+        for other, taker in enumerate(leaves[:at]):
+            own = np.count_nonzero(
+                (taker.frames < late.first) & (taker.growth < _STILL * late.growth[-1])
+            )
+            went_on = taker.last >= late.first and taker.growth[-1] > _OUTGROWN * late.growth[-1]
+            if own and went_on and np.isfinite(late.misses_from(taker)[:own]).mean() > 0.5:
+                leaves[at] = replace(taker.part(slice(own)), leaf=late.leaf).followed_by(late)
+                leaves[other] = taker.part(slice(own, None))
+                break
+    return leaves
 
 
 def rejoined(courses: list[Course]) -> tuple[list[Course], dict[int, int]]:

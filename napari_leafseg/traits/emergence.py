@@ -16,6 +16,7 @@ _LARGER = 1.3  # A leaf that turns up so much longer than the youngest is not ne
 _TINY = 0.3  # unless it is shorter than this share of the longest.
 _OUT_OF_THE_HEART = 1.5  # times the usual reach of a new leaf
 _WINDOW = 1 / 6  # of the series: the time over which a speed is measured
+_DELAY = 0.3  # Leaves are found at reaches that vary by this share, so not quite in turn.
 _IDLE = 0.3  # of the speed of the plant's fastest leaves
 _LINGERING = 2.0  # times as long in the heart as other leaves
 
@@ -49,7 +50,7 @@ def _is_fleeting(leaf: Course, times: np.ndarray) -> bool:
 
 
 def _grew(leaf: Course) -> bool:
-    return bool(leaf.growth[-1] > _GREW * leaf.growth[0])
+    return leaf.gain > _GREW
 
 
 class _Plant:
@@ -65,6 +66,7 @@ class _Plant:
         self._smallest = {leaf for leaf in leaves if self._turns_up_smallest(leaf)}
         new = [x.reaches[0] for x in self._smallest if _grew(x) or not self._pace]
         self._new = float(np.median(new)) if new else self._longest / 5
+        self._delay = max(self._step / 3, _DELAY * self._new / self._pace if self._pace else 0)
         self._heart = _OUT_OF_THE_HEART * self._new
         self._exits = {
             leaf: leaf.times[np.argmax(leaf.growth > self._heart)]
@@ -73,7 +75,7 @@ class _Plant:
         }
 
     def birth_of(self, leaf: Course) -> Birth | None:
-        time, reach, least = leaf.times[0], leaf.reaches[0], self._step / 3
+        time, reach, least = leaf.times[0], leaf.reaches[0], self._delay
         if stay := self._usual_stay_if_overtaken(leaf):
             if leaf not in self._exits:
                 return None

@@ -2,11 +2,13 @@
 
 A beam search fills the places, oldest first: two opposite cotyledons, a pair across them, and then
 a spiral of either hand, or no pattern at all. A place may stay empty, for a leaf that is hidden or
-dead. Costs are negative logarithms of likelihoods.
+dead, and a doubtful leaf that fits nowhere is dropped. Costs are negative logarithms of
+likelihoods.
 """
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +20,16 @@ MOST_LEAVES = 100
 """More are no rosette that a photo can order."""
 
 _BEAM = 150
+_WAITING, _NO_LEAF = -1, -2
 _SKIPS = np.arange(3)
 _TAILS = 5.0  # Student's degrees of freedom
 
 _FIRST_STEPS = (0.0, 180.0, -90.0, 168.0, 128.0)  # degrees to each place from the one before
-_SPREADS = (16.0, 16.0, 18.0, 18.0, 18.0, 14.0)
+_SPREADS = (14.0, 14.0, 16.0, 16.0, 16.0, 12.0)
 _DRIFT = 0.5  # the share of a leaf's deviation from the spiral that later leaves inherit
 _NO_PATTERN = 2.0  # its cost, beside that of a spiral
 _ANY_ANGLE = np.log(360 / 2.6)  # the cost of one of its angles, in the terms of `_misfit`
-_GAP = 4.5
+_GAP = 3.0
 _GONE = (6, 12), (4.5, 0.3)  # A missing cotyledon costs less as the first frame has more leaves.
 
 _HALF_GROWN = np.array([0.8, 1.5, 2.5, 4.0, 6.0, 9.0])  # how many younger leaves such a leaf has
@@ -36,6 +39,7 @@ _SIZE_MEMORY = 0.6  # as `_DRIFT`, for the deviation from the usual size
 _SIZE_SPREAD = 0.1, 0.22  # of the logarithm: for a grown leaf, and what is added for a new one
 _SEEDLING_SPREAD = 0.12  # what is added for the first cotyledon and the first true leaf
 _SIZE_TAILS = 12.0
+_ANY_SIZE = 0.3  # makes the cost 0 for a size that is as likely of no leaf
 _STEEP = 2.2
 _PACE = 3.5
 
@@ -52,55 +56,109 @@ class Clues:
     """(N, N): the cost of calling the row's leaf older than the column's."""
     crowding: np.ndarray
     """(N, N): the further cost of each empty place between the row's leaf and the column's."""
+    trust: np.ndarray
+    """(N,): the cost of calling it no leaf."""
 
 
-def places_of(clues: Clues) -> list[int]:
-    """Return each leaf's place on the stem, from 0."""
-    count, is_old = len(clues.bearings), np.isfinite(clues.reaches)
-    old = int(is_old.sum())
-    sizes = np.log(np.maximum(clues.reaches / np.nanmax(clues.reaches), 0.03))
+class Place(NamedTuple):
+    index: int | None
+    """On the stem, from 0. None for what is likelier to be no leaf."""
+    probability: float
+
+
+class _Beam(NamedTuple):
+    """The best partial orders. Each array has a row for each."""
+
+    cost: np.ndarray
+    hand: np.ndarray
+    """1, -1, or 0 for no pattern."""
+    pace: np.ndarray
+    """An index of `_HALF_GROWN`."""
+    phase: np.ndarray
+    """The direction of the first place."""
+    drift: np.ndarray
+    """The last size's deviation from the usual."""
+    last: np.ndarray
+    """The last place that was filled, or -1."""
+    latest: np.ndarray
+    """The leaf that was last dealt with."""
+    places: np.ndarray
+    """Each leaf's, or `_WAITING`, or `_NO_LEAF`."""
+
+
+def places_of(clues: Clues) -> list[Place]:
+    """Return each leaf's place in the likeliest order."""
+    count, old = len(clues.bearings), np.isfinite(clues.reaches).sum()
     hand, pace = (x.ravel() for x in np.meshgrid([1, -1, 0], np.arange(len(_HALF_GROWN))))
     cost = np.where(hand, 0, _NO_PATTERN) + np.log(_HALF_GROWN[pace] / (old / _PACE)) ** 2
-    phase, drift = np.zeros((2, len(hand)))
-    last, latest, places = (
-        np.full(len(hand), -1),
-        np.zeros(len(hand), int),
-        np.full((len(hand), count), -1),
+    zero, none = np.zeros(len(hand)), np.full(len(hand), -1)
+    beam = _Beam(cost, hand, pace, zero, zero, none, none, np.full((len(hand), count), _WAITING))
+    for _ in range(count):
+        parts = zip(_placing_one(beam, clues), _dropping_one(beam, clues), strict=True)
+        beam = _Beam(*map(np.concatenate, parts))
+    best, odds = beam.places[beam.cost.argmin()], np.exp(beam.cost.min() - beam.cost)
+    shares = odds @ (beam.places == best) / odds.sum()
+    return [
+        Place(None if index == _NO_LEAF else index, share)
+        for index, share in zip(best.tolist(), shares.tolist(), strict=True)
+    ]
+
+
+def _placing_one(beam: _Beam, clues: Clues) -> _Beam:
+    """Costs have the axes: the beam, the places skipped, and the leaf that comes next."""
+    waiting, old = beam.places == _WAITING, int(np.isfinite(clues.reaches).sum())
+    hand, phase, last = (x[:, None, None] for x in (beam.hand, beam.phase, beam.last))
+    place, begun = last + 1 + _SKIPS[:, None], last >= 0
+    miss = turn(phase + hand * _angle_at(place), clues.bearings)
+    spiral = _misfit(miss, np.take(_SPREADS, place, mode="clip"), _TAILS)
+    size_cost, odd = _size_costs(beam, clues, place)
+    total = (
+        np.where(waiting, beam.cost[:, None] + waiting @ clues.disorder.T, np.inf)[:, None]
+        + _gap_costs(beam.last, beam.hand, old)[..., None]
+        + begun * _SKIPS[:, None] * clues.crowding[beam.latest][:, None]
+        + np.where(begun * hand, spiral, _ANY_ANGLE)
+        + size_cost
     )
-    for step in range(count):
-        # The axes are: the beam, the places skipped, and the leaf that comes next.
-        waiting, place = places < 0, (last[:, None] + 1 + _SKIPS)[..., None]
-        total = np.where(waiting, cost[:, None] + waiting @ clues.disorder.T, np.inf)[:, None]
-        total = total + _gap_costs(last, hand, old)[..., None]
-        miss = turn(phase[:, None, None] + hand[:, None, None] * _angle_at(place), clues.bearings)
-        if step:
-            spiral = _misfit(miss, np.take(_SPREADS, place, mode="clip"), _TAILS)
-            total += np.where(hand[:, None, None], spiral, _ANY_ANGLE)
-            total += _SKIPS[:, None] * clues.crowding[latest][:, None]
+    parent, skip, leaf = chosen = _cheapest(total, _BEAM)
+    return _extended(beam, parent, leaf, place[parent, skip, 0])._replace(
+        cost=total[chosen],
+        last=place[parent, skip, 0],
+        phase=beam.phase[parent] + miss[chosen] * np.where(beam.last[parent] < 0, 1, _DRIFT),
+        drift=np.where(np.isnan(odd[chosen]), beam.drift[parent], odd[chosen]),
+    )
 
-        younger = (waiting & is_old).sum(1)[:, None, None] - 1
-        usual, youth = _usual_sizes()[:, pace[:, None, None], place.clip(0, MOST_LEAVES), younger]
-        is_twin = (place == last[:, None, None] + 1) & np.isin(place, (1, COTYLEDONS + 1))
-        memory = np.where(is_twin, 1, _SIZE_MEMORY)
-        spread = (
-            _SIZE_SPREAD[0]
-            + _SIZE_SPREAD[1] * youth
-            + _SEEDLING_SPREAD * (~is_twin & (place <= COTYLEDONS))
-        )
-        odd = sizes - usual
-        total += np.where(
-            is_old, _misfit(odd - memory * drift[:, None, None], spread, _SIZE_TAILS) + 1.8, 0
-        )
 
-        kept = min(_BEAM, int(np.isfinite(total).sum()))
-        best = np.argpartition(total.ravel(), kept - 1)[:kept]
-        parent, skip, latest = chosen = np.unravel_index(best, total.shape)
-        cost, last = total[chosen], place[parent, skip, 0]
-        hand, pace, places = hand[parent], pace[parent], places[parent]
-        phase = phase[parent] + miss[chosen] * (_DRIFT if step else 1)
-        drift = np.where(is_old[latest], odd[chosen], drift[parent])
-        places[np.arange(kept), latest] = last
-    return places[cost.argmin()].tolist()
+def _dropping_one(beam: _Beam, clues: Clues) -> _Beam:
+    """Leaves are dropped before any is placed, and in their order, so that no order comes twice."""
+    may = (beam.last < 0)[:, None] & (beam.latest[:, None] < np.arange(len(clues.trust)))
+    total = np.where(may, beam.cost[:, None] + _ANY_ANGLE + clues.trust, np.inf)
+    parent, leaf = chosen = _cheapest(total, _BEAM // 3)
+    return _extended(beam, parent, leaf, _NO_LEAF)._replace(cost=total[chosen])
+
+
+def _cheapest(costs: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
+    kept = min(most, int(np.isfinite(costs).sum()))
+    return np.unravel_index(np.argpartition(costs.ravel(), kept - 1)[:kept], costs.shape)
+
+
+def _extended(beam: _Beam, parent: np.ndarray, leaf: np.ndarray, place: np.ndarray | int) -> _Beam:
+    children = _Beam(*(values[parent] for values in beam))._replace(latest=leaf)
+    children.places[np.arange(len(leaf)), leaf] = place
+    return children
+
+
+def _size_costs(beam: _Beam, clues: Clues, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the cost of each first reach at each place, and its deviation from the usual there."""
+    is_old = np.isfinite(clues.reaches)
+    pace, drift, last = (x[:, None, None] for x in (beam.pace, beam.drift, beam.last))
+    younger = ((beam.places == _WAITING) & is_old).sum(1)[:, None, None] - 1
+    usual, youth = _usual_sizes()[:, pace, place.clip(0, MOST_LEAVES), younger]
+    odd = np.log(np.maximum(clues.reaches / np.nanmax(clues.reaches), 0.03)) - usual
+    is_twin = (place == last + 1) & ((place == 1) | (place == COTYLEDONS + 1))
+    spread = _SIZE_SPREAD[0] + _SIZE_SPREAD[1] * youth
+    spread += _SEEDLING_SPREAD * (~is_twin & (place <= COTYLEDONS))
+    cost = _misfit(odd - np.where(is_twin, 1, _SIZE_MEMORY) * drift, spread, _SIZE_TAILS)
+    return np.where(is_old, cost + _ANY_SIZE, 0), odd
 
 
 def _angle_at(place: np.ndarray) -> np.ndarray:

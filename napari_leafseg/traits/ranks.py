@@ -4,20 +4,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, logit
 
-from napari_leafseg.traits.courses import Course, rejoined
+from napari_leafseg.traits.courses import Course, rejoined, untangled
 from napari_leafseg.traits.emergence import Birth, births_of
 from napari_leafseg.traits.phyllotaxis import COTYLEDONS, MOST_LEAVES, Clues, places_of
 from napari_leafseg.traits.shapes import turn
 
 COTYLEDON = 0
 
-_SURE = 50.0  # the cost of going against the order in which leaves were seen to emerge
+_SURE = 50.0  # the most that it costs to go against the order in which leaves were seen to emerge
 _MOST = 4.0  # the most that any other clue costs, for one pair of leaves
+_CROWDED = 2.0  # the cost of an unseen leaf between two that emerged with no time for it
+_TRUST = 1.0  # Confidence is in a good outline, and more leaves than that are real.
+_CERTAIN = 0.9  # A rank that is less probable counts as estimated.
 _GROWTH_SPREAD = 0.12  # of the logarithm of the factor by which a reach grew
 _STALK_SPREAD = 0.1
-_STALK_WEIGHT = 0.5
+_STALK_WEIGHT = 0.2
 _PIXELS_OFF = 3.0
 _ROOM_FOR_ONE = 1.5  # times the usual time between two leaves
 
@@ -38,22 +41,23 @@ def rank_leaves(courses: Iterable[Course], start: int = 0) -> dict[int, Rank]:
     """Return the ranks of one plant's leaves, by id. `start` is the series' first clear frame."""
     courses = list(courses)
     ranks = {course.leaf: Rank(None, estimated=True) for course in courses}
-    joined, heirs = rejoined(courses)
+    joined, heirs = rejoined(untangled(courses))
     births = births_of(joined)
     if len(births) > MOST_LEAVES:
         return ranks
     leaves, first = list(births), joined[0].first
-    places = places_of(_clues(leaves, list(births.values())))
+    places = zip(places_of(_clues(leaves, list(births.values()))), leaves, strict=True)
+    stem = {at.index: (leaf, at.probability) for at, leaf in places if at.index is not None}
     germinated = first > start and sum(leaf.first == first for leaf in leaves) <= COTYLEDONS
-    seen = [leaf.first for leaf in leaves if births[leaf].seen]
-    previous, past_gap = -1, False
-    for place, leaf in sorted(zip(places, leaves, strict=True), key=lambda pair: pair[0]):
+    seen = [leaf.first for leaf, _ in stem.values() if births[leaf].seen]
+    past_gap = False
+    for place, (leaf, probability) in sorted(stem.items()):
         birth = births[leaf]
-        past_gap |= np.isnan(birth.reach) and place > previous + 1
+        past_gap |= np.isnan(birth.reach) and place - 1 not in stem
         in_turn = birth.seen and seen.count(leaf.first) == 1 and not past_gap
         emerged = leaf.first if birth.seen or (germinated and leaf.first == first) else None
-        number, previous = max(place - COTYLEDONS + 1, COTYLEDON), place
-        ranks[leaf.leaf] = Rank(number, not in_turn, emerged=emerged)
+        number = max(place - COTYLEDONS + 1, COTYLEDON)
+        ranks[leaf.leaf] = Rank(number, not in_turn or probability < _CERTAIN, emerged=emerged)
     return ranks | {heir: replace(ranks[leaf], estimated=True) for heir, leaf in heirs.items()}
 
 
@@ -75,7 +79,7 @@ def _clues(leaves: Sequence[Course], births: Sequence[Birth]) -> Clues:
     times, doubts, seen, reaches = np.array(births, float).T
     is_old, both_seen = np.isfinite(reaches), np.outer(seen, seen) > 0
     later = np.subtract.outer(times, times)
-    disorder = np.where(both_seen, _SURE * (later > 0), _cost(later, doubts))
+    disorder = _cost(later, doubts, np.where(both_seen, _SURE, _MOST))
     at_first = np.array([leaf.first == leaves[0].first for leaf in leaves]) & is_old
     disorder += _SURE * np.outer(seen, at_first)
     # An older leaf grows less, and has a longer stalk.
@@ -86,8 +90,15 @@ def _clues(leaves: Sequence[Course], births: Sequence[Birth]) -> Clues:
 
     intervals = np.diff(np.unique(times[seen > 0]))
     room = _ROOM_FOR_ONE * np.median(intervals) if len(intervals) else np.inf
-    crowding = _MOST * (both_seen & (-later < room))
-    return Clues(np.array([leaf.bearing for leaf in leaves]), reaches, disorder, crowding)
+    crowding = _CROWDED * (both_seen & (-later < room))
+    bearings, trust = np.array([(leaf.bearing, _trust(leaf)) for leaf in leaves]).T
+    return Clues(bearings, reaches, disorder, crowding, trust)
+
+
+def _trust(leaf: Course) -> float:
+    """Return the log odds that it is a leaf. A real one is doubted while it is tiny or covered."""
+    confidence = max(np.quantile(leaf.confidences, 0.75), 0.01)
+    return np.inf if leaf.is_fixed else _TRUST + float(logit(confidence))
 
 
 def _growth_differences(leaves: Sequence[Course]) -> np.ndarray:
@@ -99,7 +110,9 @@ def _growth_differences(leaves: Sequence[Course]) -> np.ndarray:
     return grew - grew.T
 
 
-def _cost(differences: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+def _cost(
+    differences: np.ndarray, spreads: np.ndarray, most: float | np.ndarray = _MOST
+) -> np.ndarray:
     """Return the log odds that a measured (N, N) difference is truly above 0, where it seems so."""
     z = np.nan_to_num(differences / np.hypot.outer(spreads, spreads))
-    return (log_ndtr(z) - log_ndtr(-z)).clip(0, _MOST)
+    return (log_ndtr(z) - log_ndtr(-z)).clip(0, most)

@@ -29,7 +29,7 @@ from napari_leafseg.traits.scale import Pitch
 
 SHAPE, CENTRE = (400, 600), (200, 200)
 GRID = Grid(1, 2, ((100, 100), (100, 500), (300, 500), (300, 100)), confirmed=True)
-RATE, SWING = 0.2, 3  # a day: of each leaf's area, and in degrees
+RATE, SWING = 0.2, 3  # a day: of each true leaf's area, and in degrees
 VIEWS = [  # about the image's middle
     similarity(zoom, turn, (200, 300)) @ similarity(1, 0, (-200, -300))
     for zoom, turn in [(1, 0), (1.15, 4), (0.9, 180), (1, -3)]
@@ -38,17 +38,27 @@ LEAVES = {1: (0, 28, 0), 2: (180, 28, 0), 3: (90, 48, 0), 4: (260, 44, 0), 5: (3
 """By id: the bearing and the length on day 0, and the first frame that has it."""
 
 
+def length_of(leaf, position):
+    """The cotyledons, 1 and 2, grow no more."""
+    return LEAVES[leaf][1] * np.exp(RATE * position * (leaf > 2))
+
+
+def rate_of(leaves, position):
+    before, now = (sum(length_of(x, at) ** 2 for x in leaves) for at in (position - 1, position))
+    return pytest.approx(np.log(now / before) / 2, abs=0.01)
+
+
 def tray_on(position, leaf_ids=LEAVES):
     """Frames are two days apart. Each leaf is an ellipse half as wide as long."""
     angles, leaves = np.linspace(0, 2 * np.pi, 80, endpoint=False), []
     for key in leaf_ids:
-        bearing, length, first = LEAVES[key]
+        bearing, _, first = LEAVES[key]
         along, across = 0.7 - np.cos(angles) / 2, np.sin(angles) / 4
         way = np.radians(bearing + 2 * SWING * position)
         flat = np.outer(along, (-np.cos(way), np.sin(way))) + np.outer(
             across, (np.sin(way), np.cos(way))
         )
-        outline = mapped(VIEWS[position], CENTRE + flat * length * np.exp(RATE * position))
+        outline = mapped(VIEWS[position], CENTRE + flat * length_of(key, position))
         if position >= first:
             leaves.append(Leaf(key, 1, outline, outline[[0, 0, 40, 0]], rasterise(outline)))
     plant = Plant(1, tuple(mapped(VIEWS[position], np.array([CENTRE]))[0]))
@@ -93,7 +103,7 @@ def test_growth_and_movement_are_free_of_the_camera(project, has_scale):
     assert column(leaves, "angle_deg", leaf=3) == pytest.approx([90, 96, 102, 108])
     assert column(leaves, "angle_change_deg", leaf=3) == pytest.approx([None, 6, 6, 6])
     assert column(leaves, "angular_speed_deg_per_h", leaf=3)[1] == pytest.approx(SWING / 24)
-    assert column(plants, "rgr_per_day", plant=1)[1] == pytest.approx(RATE, abs=0.01)
+    assert column(plants, "rgr_per_day", plant=1)[1] == rate_of([1, 2, 3, 4], 1)
 
 
 def test_millimetres_follow_each_frame(project):
@@ -190,7 +200,7 @@ def test_excluding_a_leaf_is_no_loss_of_plant_area(project):
     leaves, plants = tables(project)
     assert column(leaves, "leaf_rank", frame=3) == [0, 0, 1, 2, 3]
     assert column(plants, "rgr_per_day", plant=1)[1] is None
-    assert column(plants, "rgr_per_day", plant=1)[3] == pytest.approx(RATE, abs=0.01)
+    assert column(plants, "rgr_per_day", plant=1)[3] == rate_of([1, 2, 4, 5], 3)
 
 
 @pytest.mark.parametrize(

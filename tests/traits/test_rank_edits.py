@@ -10,7 +10,7 @@ from napari_leafseg.traits.ranks import Rank
 
 
 def course(leaf, *frames):
-    return Course(leaf, *[np.array(frames or (0, 9))] * 5)
+    return Course(leaf, *[np.array(frames or (0, 9))] * 6)
 
 
 def ranks(*numbers):

@@ -17,10 +17,10 @@ LENGTHS = 35, 35, 55, 55, 70, 85, 95, 100, 100
 TRUE = {leaf: max(leaf - 2, 0) for leaf in range(1, 10)}
 
 
-def course(leaf, days, bearing, reaches):
-    days = np.array(days)
-    reaches = np.broadcast_to(np.array(reaches, float), days.shape)
-    return Course(leaf, days, days * 1.0, np.full(len(days), bearing % 360), reaches, reaches / 250)
+def course(leaf, days, bearing, reaches, confidence=1.0):
+    days, *clues = np.broadcast_arrays(days, bearing % 360, reaches, confidence)
+    bearings, reaches, confidences = np.array(clues, float)
+    return Course(leaf, days, days * 1.0, bearings, reaches, reaches / 250, confidences)
 
 
 def rosette(days=range(16), hand=1, turned=0):
@@ -34,9 +34,7 @@ def rosette(days=range(16), hand=1, turned=0):
 
 
 def part(whole, first=0, last=99, **changes):
-    kept = (first <= whole.frames) & (whole.frames <= last)
-    arrays = "frames", "times", "bearings", "reaches", "stalks"
-    return replace(whole, **{name: getattr(whole, name)[kept] for name in arrays}, **changes)
+    return replace(whole.part((first <= whole.frames) & (whole.frames <= last)), **changes)
 
 
 def numbers(plant):
@@ -96,6 +94,30 @@ def test_a_speck_that_comes_and_goes_takes_no_rank():
     assert numbers(rosette() | {20: course(20, [3, 4], 33, 9)}) == TRUE | {20: None}
 
 
+def test_a_doubtful_leaf_that_fits_nowhere_has_no_rank_until_it_is_accepted():
+    plant = rosette([12]) | {20: course(20, [12], 130, 60, confidence=0.2)}
+    assert numbers(plant) == TRUE | {20: None}
+    assert numbers(plant | {20: replace(plant[20], is_fixed=True)})[20] is not None
+
+
+def test_an_id_that_went_on_with_a_leaf_above_has_the_rank_of_that_leaf():
+    plant = rosette()
+    cotyledon, above = plant[2], plant.pop(6)
+    plant[2] = part(cotyledon, last=6).followed_by(part(above, first=7))
+    plant[20] = part(cotyledon, first=9, leaf=20)
+    found = numbers(plant)
+    assert (found.pop(2), found.pop(20)) == (4, 0)
+    assert found.items() <= TRUE.items()
+
+
+def test_a_clear_order_of_emergence_outweighs_the_spiral():
+    plant = rosette()
+    plant[7], plant[8] = (
+        replace(plant[x], bearings=plant[x].bearings + by) for x, by in [(7, 45), (8, -45)]
+    )
+    assert numbers(plant) == TRUE
+
+
 def test_cotyledons_emerge_when_the_pot_was_seen_empty_before():
     seedling = [course(leaf, [3, 4, 5], 180 * leaf, [8, 12, 16]) for leaf in (1, 2)]
     assert [(x.number, x.emerged) for x in rank_leaves(seedling, 0).values()] == [(0, 3)] * 2
@@ -113,7 +135,7 @@ def test_any_leaves_get_ranks_that_no_two_share_in_a_frame(seed):
     for leaf in range(rng.integers(1, 14)):
         days = np.unique(rng.integers(0, rng.integers(1, 12), rng.integers(1, 9)))
         reaches = rng.choice([1, 5, 20, 21, 90], len(days))
-        plant[leaf] = course(leaf, days, rng.uniform(0, 360), reaches)
+        plant[leaf] = course(leaf, days, rng.uniform(0, 360), reaches, rng.choice([0, 0.5, 1]))
     found = numbers(plant)
     assert found.keys() == plant.keys()
     for day in range(12):
