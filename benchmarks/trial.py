@@ -30,12 +30,13 @@ def photograph(tray: Tray, folder: Path) -> pd.DataFrame:
     tray.write(folder)
     return pd.DataFrame(
         [
-            (tray.name, day, pot, plant.genotype, plant.treatment, rank, area)
+            (tray.name, day, pot, plant.genotype, plant.treatment, rank, area, whole[rank])
             for day in range(len(tray.times))
             for pot, plant in tray.plants.items()
+            for whole in [tray.whole_areas_mm2(day, pot)]
             for rank, area in tray.areas_mm2(day, pot).items()
         ],
-        columns=[*PLANT, *GROUP, "leaf_rank", "area_mm2"],
+        columns=[*PLANT, *GROUP, "leaf_rank", "area_mm2", "whole_area_mm2"],
     )
 
 
@@ -104,20 +105,17 @@ def interaction(means: pd.Series) -> float:
 
 def effects(truth: pd.DataFrame, out: Path) -> dict[str, tuple[float, float]]:
     """Return the planted interaction, and the one in the numbers beside each published figure."""
-    (plant_file,) = out.glob("figures/plant_area_mm2_by_genotype_treatment.csv")
-    (leaf_file,) = out.glob("figures/leaf*_area_mm2_by_genotype_treatment.csv")
-    leaves = pd.read_csv(leaf_file)
-    pairs = {"Whole plant": (truth, pd.read_csv(plant_file))}
-    for rank, figure in leaves.groupby("leaf_rank"):
-        pairs[f"Leaf {rank}"] = truth[truth.leaf_rank == rank], figure
-    return {
-        name: (
-            interaction(
-                true.groupby([*GROUP, *PLANT]).area_mm2.sum().groupby([*GROUP, "frame"]).mean()
-            ),
-            interaction(figure.set_index([*GROUP, "time_days"]).area_mm2_mean),
-        )
-        for name, (true, figure) in pairs.items()
+
+    def both(true: pd.DataFrame, figure: pd.DataFrame, trait: str) -> tuple[float, float]:
+        planted = true.groupby([*GROUP, *PLANT])[trait].sum().groupby([*GROUP, "frame"]).mean()
+        found = figure.set_index([*GROUP, "time_days"])[f"{trait}_mean"]
+        return interaction(planted), interaction(found)
+
+    plants = pd.read_csv(out / "figures/plant_area_mm2_by_genotype_treatment.csv")
+    (leaves,) = out.glob("figures/leaf*_whole_area_mm2_by_genotype_treatment.csv")
+    return {"Whole plant": both(truth, plants, "area_mm2")} | {
+        f"Leaf {rank}": both(truth[truth.leaf_rank == rank], figure, "whole_area_mm2")
+        for rank, figure in pd.read_csv(leaves).groupby("leaf_rank")
     }
 
 

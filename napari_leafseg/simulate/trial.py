@@ -2,6 +2,7 @@
 
 import csv
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -13,7 +14,7 @@ from PIL import ExifTags, Image
 from scipy import ndimage
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.geometry import project, rasterise, warp_image
+from napari_leafseg.geometry import project, rasterise, signed_area, warp_image
 from napari_leafseg.simulate import materials
 from napari_leafseg.simulate.grounds import add_pots
 from napari_leafseg.simulate.plantings import Stock, TrialPlant, draw_leaves
@@ -95,6 +96,15 @@ class Tray:
                 ranks[region.slices][region.mask] = leaf.rank + 1
         areas = np.bincount(ranks[ranks > 0])[1:] * (PITCH_MM / self.pot_pixels / _FINE) ** 2
         return dict(enumerate(areas.tolist()))
+
+    def whole_areas_mm2(self, day: int, pot: str) -> dict[int, float]:
+        """Like `areas_mm2`, with the parts that other leaves hide."""
+        areas = defaultdict[int, float](float)
+        for leaf in self.plants[pot].leaves:
+            if (placing := leaf.placing(self.ages[day])) is not None:
+                outline = project(placing, leaf.shape.outline((0, 0))) * PITCH_MM / self.pot_pixels
+                areas[leaf.rank] += abs(signed_area(outline))
+        return dict(areas)
 
     def write(self, folder: Path) -> None:
         """Write its photos into a subfolder, as a camera names them. Their DPI tag is wrong."""

@@ -19,6 +19,8 @@ class PlantDraft:
     """The leaves that this frame shows when it is taken alone, with their confidence."""
     faint: bool
     """Whether the leaves hardly stand out from the ground."""
+    fringe: Region = field(default_factory=Region.empty)
+    """Rim pixels that are more ground than leaf. They are left out of the result."""
 
     def support(self, pixels: Region) -> float:
         """Return how well the frame alone agrees that these pixels are one leaf, from 0 to 1."""

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from scipy import ndimage
 
+from napari_leafseg.evidence.fringe import fringe
 from napari_leafseg.evidence.network import Evidence
 from napari_leafseg.evidence.window import Window
 from napari_leafseg.geometry import Region
@@ -82,6 +85,8 @@ def follow(
         plant.tracks += [Track(Region.empty()) for _ in shares.embeddings[len(claims) :]]
         pixels, alone = (window.regions(x, seen.evidence.plant) for x in (shares.labels, single))
         draft.alone = [(region, float(confidence[i - 1])) for i, region in alone.items()]
+        if image.ndim == 3:
+            draft.fringe = fringe(image, reduce(or_, pixels.values(), Region.empty()))
         for index, leaf in pixels.items():
             track = plant.tracks[index - 1]
             least = _RETURN * track.pixels.area if track.unseen else 0
