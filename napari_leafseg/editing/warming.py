@@ -9,7 +9,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.images import read_image
 from napari_leafseg.io.models import default_model
 from napari_leafseg.io.samples import sample_image
-from napari_leafseg.leaves import Frame
+from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Cancelled, Progress, silent
 
@@ -42,7 +42,8 @@ def _rehearse(model: Model, progress: Progress = silent) -> Iterator[object]:
     photo = read_image(sample_image("rosette"))
     days = [photo[shift::_SHRINK, shift::_SHRINK] for shift in range(2)]
     yield segment(days[0], model)
-    yield list(track(days, model))
+    for method in TrackMethod.FULL, TrackMethod.PROBABILISTIC_SNAKE:
+        yield list(track(days, model, method=method))
 
 
 def _stop_at_exit() -> None:
