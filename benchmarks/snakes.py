@@ -17,13 +17,13 @@ from report import header, row
 from scipy import ndimage
 from skimage.segmentation import active_contour
 
+from napari_leafseg import geometry
 from napari_leafseg.geometry import Region, rasterise, regions_of, trace
 from napari_leafseg.io.models import default_model
 from napari_leafseg.leaves import Annotation, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.snake.contours import ROUGH, Snake, contour_of
 from napari_leafseg.snake.edges import Edges
-from napari_leafseg.tracking import patches
 from napari_leafseg.tracking.snakes import track_snakes
 from napari_leafseg.tracking.starts import frame_from_labels, frame_from_outlines
 from napari_leafseg.training.train import train
@@ -64,7 +64,7 @@ def cases_of(sequences: list, uneven: bool) -> Iterator[Case]:
 
 
 def dice(found: Region, truth: Region) -> float:
-    return 100 * patches.dice(found, truth)
+    return 100 * geometry.dice(found, truth)
 
 
 def alone(cases: list[Case], snake: Snake, caution: float | None) -> np.ndarray:
@@ -160,7 +160,7 @@ def speed(cases: list[Case], model: Model) -> list[float]:
         began = time.process_time()
         contours = [contour for case in cases for contour in fit(case)]
         seconds = time.process_time() - began
-        scores = map(dice, map(rasterise, contours), truths)
+        scores = map(dice, map(rasterise, contours), truths, strict=True)
         row(name, 1000 * seconds / len(truths), np.mean(list(scores)))
         times.append(seconds)
     return times
