@@ -101,7 +101,11 @@ def read_labels(path: Path) -> np.ndarray:
 
     Grey values and palette indices are the ids. Colours, and ids over 65535, are numbered from 1.
     """
-    raster = _read(path)
+    return labels_in(_read(path), path)
+
+
+def labels_in(raster: Raster, path: Path) -> np.ndarray:
+    """Like `read_labels`, for pixels that were read from the file `path`."""
     if raster.lossy:
         raise LeafsegError(
             f"{path} is a JPEG or the like, which blurs labels. Save them as PNG or lossless TIFF."
@@ -116,7 +120,7 @@ def read_labels(path: Path) -> np.ndarray:
 def as_labels(values: np.ndarray, path: Path) -> np.ndarray:
     """Return the (H, W) values of the file `path` as uint16 ids."""
     if values.ndim != 2:
-        raise LeafsegError(f"{path} is a stack in colour. Save its labels as grey values.")
+        raise LeafsegError(f"{path} is not one grey label image.")
     if values.min() < 0 or (values.dtype.kind == "f" and not np.all(values == np.rint(values))):
         raise LeafsegError(f"{path} is not a label image: it has negative or fractional values.")
     if values.max() > 0xFFFF:

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
+from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import replacing
-from napari_leafseg.io.images import as_labels, read_labels
+from napari_leafseg.io.images import labels_in, read_labels
 from napari_leafseg.io.stacks import open_stack
 
 
@@ -16,7 +17,10 @@ def label_frames(path: Path) -> Generator[np.ndarray]:
     """Yield each (H, W) uint16 frame of a stack, or the one of a label image."""
     if stack := open_stack(path):
         with closing(stack):
-            yield from (as_labels(stack.read(index), path) for index in range(len(stack)))
+            for raster in map(stack.raster, range(len(stack))):
+                if raster.values.ndim > 2:  # Each frame would number its colours anew.
+                    raise LeafsegError(f"{path} is a stack in colour. Save it as grey values.")
+                yield labels_in(raster, path)
     else:
         yield read_labels(path)
 

@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.rasters import cut_off, plain_errors, upright_shape
+from napari_leafseg.io.rasters import Raster, cut_off, plain_errors, upright_shape
 from napari_leafseg.io.tiffs import (
     breaks_off,
     check_whole,
@@ -47,6 +47,10 @@ class Stack:
 
     def read(self, index: int) -> np.ndarray:
         """Return frame `index` as (H, W) or (H, W, 3), upright. A palette's indices are kept."""
+        return replace(self.raster(index), palette=None).image()
+
+    def raster(self, index: int) -> Raster:
+        """Return frame `index` as it is stored."""
         name = f"{self.path}, frame {index}"
         with self._turn, plain_errors(name):
             series, page = self._series, self._series.keyframe
@@ -69,7 +73,7 @@ class Stack:
                 values = np.moveaxis(values, page.axes.index("S"), -1)
             if values.shape[:2] != (page.imagelength, page.imagewidth):
                 raise ValueError("a frame has another size")
-            return replace(raster_of(values, page), palette=None).image()
+            return raster_of(values, page)
 
     def _survey(self) -> None:
         parts = main_parts(self._tiff, self.path)

@@ -117,6 +117,8 @@ def raster_of(values: np.ndarray, page: tifffile.TiffPage) -> Raster:
         raster = replace(raster, alpha=None)
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         colours = page.colormap.T
+        if values.dtype.kind not in "bu" or raster.values.max() >= len(colours):
+            raise ValueError("its pixels do not fit its palette")
         palette = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
         raster = replace(raster, values=raster.values.astype(np.uint16), palette=palette)
     elif page.photometric == PHOTOMETRIC.MINISWHITE and values.dtype == np.uint8:

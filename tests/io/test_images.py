@@ -6,6 +6,7 @@ from PIL import Image, ImageOps
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.images import find_images, read_image, read_labels, read_mask
+from napari_leafseg.io.labels import label_frames
 
 RGB = np.random.default_rng(0).integers(1, 256, (12, 20, 3), np.uint8)
 LABELS = np.zeros((12, 20), np.uint8)
@@ -83,6 +84,14 @@ def test_cut_off_file_is_named(tmp_path, name, kept):
         read_image(path)
 
 
+def test_a_palette_too_short_for_its_pixels_is_damage(tmp_path):
+    save_palette(path := tmp_path / "a.tif", LABELS, COLOURS)
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.pages.first.tags["ColorMap"].overwrite([0, 300] * 3)
+    with pytest.raises(LeafsegError, match=r"a\.tif: the file is damaged"):
+        read_image(path)
+
+
 def test_stack_is_not_mistaken_for_colour(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([LABELS] * 3), photometric="minisblack")
     with pytest.raises(LeafsegError, match="stack"):
@@ -97,6 +106,21 @@ def test_colour_labels_are_numbered(tmp_path, background):
     np.testing.assert_array_equal(
         read_labels(tmp_path / "a.png"), (LABELS == 3) + 2 * (LABELS == 7)
     )
+
+
+@pytest.mark.parametrize(
+    ("frame", "photometric"),
+    [(LABELS, "miniswhite"), (np.where(LABELS, LABELS, np.nan).astype("f4"), "minisblack")],
+)
+def test_a_stack_of_labels_has_the_ids_that_one_image_has(tmp_path, frame, photometric):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([frame] * 2), photometric=photometric)
+    np.testing.assert_array_equal(list(label_frames(tmp_path / "a.tif")), [LABELS] * 2)
+
+
+def test_a_stack_of_colour_labels_is_refused(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([COLOURS[LABELS]] * 2))
+    with pytest.raises(LeafsegError, match="stack in colour"):
+        list(label_frames(tmp_path / "a.tif"))
 
 
 def test_large_ids_do_not_wrap_round(tmp_path):
