@@ -12,7 +12,7 @@ import tifffile
 from PIL import ExifTags, Image
 
 from napari_leafseg import cli, series
-from napari_leafseg.batch import track_files
+from napari_leafseg.batch import resuming, track_files
 from napari_leafseg.io.entries import State
 from napari_leafseg.io.intake import add_sequence
 from napari_leafseg.io.models import default_model
@@ -147,6 +147,29 @@ def test_a_cancelled_run_keeps_its_frames_and_the_next_goes_on_from_them():
         assert project.entries()[5].matrix[1, 2] == 5
         last = list(SeriesRows(project, key))[-1]
         assert [(row["leaf"], row["temp_mean_c"]) for row in last.leaves] == [(1, 21.5), (2, 22.5)]
+
+
+@pytest.mark.parametrize(("longest", "first_read"), [(60, 0), (2, 2)])
+def test_a_long_series_goes_on_from_its_saved_leaves(monkeypatch, longest, first_read):
+    monkeypatch.setattr(resuming, "LONGEST_REPLAY", longest)
+    monkeypatch.setattr(resuming, "RUN_UP", 3)
+    track, read, saved = series.track, [], []
+
+    def cancel(entry, frame):
+        if entry.position == 4:
+            raise Cancelled
+
+    def watched(images, model, **options):
+        return track((read.append(image) or image for image in images), model, **options)
+
+    with open_sequence(Path("day.tif")) as sequence:
+        track_files(sequence, Path("unbroken"))
+        with pytest.raises(Cancelled):
+            track_files(sequence, Path("out"), on_frame=cancel)
+        monkeypatch.setattr(series, "track", watched)
+        track_files(sequence, Path("out"), on_frame=lambda entry, _: saved.append(entry.position))
+    assert (len(read), saved) == (COUNT - first_read, [5])
+    assert Path("out/leaves.csv").read_bytes() == Path("unbroken/leaves.csv").read_bytes()
 
 
 def test_a_changed_stack_is_not_measured_with_old_leaves(leafseg):

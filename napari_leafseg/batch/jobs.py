@@ -19,6 +19,8 @@ from napari_leafseg.progress import Cancelled, Progress
 from napari_leafseg.traits.temperatures import Measuring
 from napari_leafseg.workers.tasks import Task
 
+BYTES_FOR_A_PIXEL = 40
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -93,6 +95,10 @@ class Job(ABC):
         """Files whose earlier results no longer hold."""
         self.root: Path | None = None
         """The folder whose time-lapses it covers, all of them."""
+
+    @abstractmethod
+    def memory(self) -> int:
+        """Return about how many bytes a process needs for the largest piece."""
 
     @abstractmethod
     def enter(self, batch: Batch, progress: Progress) -> list[Piece]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from math import prod
 from pathlib import Path
 
 from napari_leafseg.batch.jobs import (
+    BYTES_FOR_A_PIXEL,
     Batch,
     Job,
     Piece,
@@ -34,6 +36,8 @@ from napari_leafseg.progress import Progress
 from napari_leafseg.series import Beginning, Followed, SeriesRun, frame_range, saved_beginning
 from napari_leafseg.tracking.starts import frame_from_labels
 
+_LEAST_BYTES = 1_000_000_000  # The tracker keeps a close view of every plant for a dozen frames.
+
 
 class LapsesJob(Job):
     def __init__(
@@ -55,6 +59,9 @@ class LapsesJob(Job):
         self._start = self._read_start(work.init, model) if work.init else None
         self._runs: list[SeriesRun] = []
         self._broken: dict[int, Exception] = {}
+
+    def memory(self) -> int:
+        return _LEAST_BYTES + BYTES_FOR_A_PIXEL * max(prod(x.shape[:2]) for x in self._sequences)
 
     def enter(self, batch: Batch, progress: Progress) -> list[Piece]:
         self._batch, project, report, plan = batch, batch.project, batch.report, self._plan

@@ -99,6 +99,7 @@ def run_batch(
                 progress.again,
                 images=left + int(report.kept * writing),
                 tasks=len(pieces),
+                memory=job.memory(),
             )
         )
         _do(job, pieces, finders, finding)

@@ -1,14 +1,17 @@
 """A batch of images that are each segmented by themselves."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from math import ceil, prod
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from napari_leafseg.batch.jobs import (
+    BYTES_FOR_A_PIXEL,
     Batch,
     Job,
     Piece,
@@ -23,7 +26,7 @@ from napari_leafseg.io.annotations import check_size
 from napari_leafseg.io.entries import Entry, Run, State
 from napari_leafseg.io.files import file_hash
 from napari_leafseg.io.grouping import still_times
-from napari_leafseg.io.images import ImageFile, read_labels, read_mask
+from napari_leafseg.io.images import ImageFile, read_labels, read_mask, read_shape
 from napari_leafseg.io.inputs import still_inputs
 from napari_leafseg.io.intake import add_image, known_image
 from napari_leafseg.io.matching import match_by_stem
@@ -36,6 +39,9 @@ from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress
 from napari_leafseg.rosette.refit import fit_outline
 from napari_leafseg.rosette.segment import segment
+
+_LEAST_BYTES = 400_000_000
+_SIZES_READ = 50  # images, from all over the batch
 
 
 class _Found(NamedTuple):
@@ -121,6 +127,13 @@ class StillsJob(Job):
         self._left: list[tuple[_Segmenting, str]] = []
         self._early: dict[int, _Found | LeafsegError] = {}
         self._due = 0
+
+    def memory(self) -> int:
+        pixels = 0
+        for image in self._images[:: ceil(len(self._images) / _SIZES_READ)]:
+            with suppress(LeafsegError):  # It is reported when it is read.
+                pixels = max(pixels, prod(read_shape(image.path)))
+        return _LEAST_BYTES + BYTES_FOR_A_PIXEL * pixels
 
     def enter(self, batch: Batch, progress: Progress) -> list[Piece]:
         self._batch = batch

@@ -15,7 +15,8 @@ from napari_leafseg.workers.processes import ProcessPool
 from napari_leafseg.workers.tasks import Setup
 
 _IMAGES_FOR_A_PROCESS = 4  # Fewer are done before it has started.
-_BYTES_FOR_A_PROCESS = 2 * 2**30  # enough for a 24-megapixel tray
+_MEMORY_SHARE = 0.7
+_FOR_A_LARGE_PHOTO = 1_400_000_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,26 @@ class Workers:
 
     @contextmanager
     def pools(
-        self, shared: Any, setup: Setup, tick: Callable[[], None], *, images: int, tasks: int
+        self,
+        shared: Any,
+        setup: Setup,
+        tick: Callable[[], None],
+        *,
+        images: int,
+        tasks: int,
+        memory: int = _FOR_A_LARGE_PHOTO,
     ) -> Iterator[tuple[Pool, Pool]]:
         """Yield the pools for a job's `tasks` and for later steps on its `images`: mostly the same.
 
-        `setup` makes `shared` in another process. `tick` may raise `Cancelled`.
+        `setup` makes `shared` in another process. `tick` may raise `Cancelled`. A task takes up to
+        `memory` bytes.
         """
         here = pool = Pool(shared)
         if self.scheduler:
             from napari_leafseg.workers.cluster import ClusterPool
 
             pool = ClusterPool(setup, tick, self.scheduler, self.tell)
-        elif (count := min(self.count or _usual_count(images), images)) > 1:
+        elif (count := min(self.count or _usual_count(images, memory), images)) > 1:
             threads = max(core_count() // min(count, tasks or count), 1)
             pool = ProcessPool(setup, tick, count, threads)
         # Sums differ in their last bits with the number of threads, and workers have one.
@@ -56,9 +65,9 @@ class Workers:
             yield (pool if tasks > 1 or self.scheduler else here), pool
 
 
-def _usual_count(images: int) -> int:
+def _usual_count(images: int, memory: int) -> int:
     if (count := min(core_count(), images // _IMAGES_FOR_A_PROCESS)) < 2:
         return 1
     import psutil
 
-    return min(count, max(psutil.virtual_memory().total // _BYTES_FOR_A_PROCESS, 1))
+    return min(count, max(int(_MEMORY_SHARE * psutil.virtual_memory().total / memory), 1))
