@@ -72,7 +72,7 @@ class Publication:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         charts = tuple(map(Chart.from_json, values["charts"]))
-        return cls(**_with_tuples(values) | {"charts": charts})
+        return cls(**_with_tuples(values | {"charts": charts}))
 
 
 def _with_tuples(values: dict[str, Any]) -> dict[str, Any]:

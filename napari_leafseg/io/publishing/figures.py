@@ -183,13 +183,14 @@ def _curve(axes: Axes, summary: Summary, means: pd.DataFrame, look: dict[str, An
     x, y, error = (means[name].to_numpy(float) for name in (summary.time, summary.mean, summary.se))
     if summary.means[summary.time].nunique() > _MOST_MARKERS:
         axes.fill_between(x, y - error, y + error, color=look["color"], alpha=0.2, linewidth=0)
-        axes.plot(x, y, **look, markevery=0.15)
+        axes.plot(x, y, **look, markevery=0.15 if summary.by else [])
         return
     axes.errorbar(x, y, error, fmt="none", color=look["color"], elinewidth=0.6, capsize=1.3)
-    axes.plot(x, y, **look | {"marker": ""})
+    axes.plot(x, y, color=look["color"], linestyle=look["linestyle"])
+    symbol = {name: look[name] for name in ("color", "marker", "markersize")}
     few = summary.are_few[means.index].to_numpy()
     for chosen, face in (~few, look["color"]), (few, "white"):
-        axes.plot(x[chosen], y[chosen], **look | {"linestyle": ""}, markerfacecolor=face)
+        axes.plot(x[chosen], y[chosen], linestyle="", markerfacecolor=face, **symbol)
 
 
 def _dots(
@@ -199,8 +200,8 @@ def _dots(
         return
     values, (mean, error) = plants[summary.chart.trait], means.iloc[0][[summary.mean, summary.se]]
     spread = (np.arange(len(values)) * 0.618 + 0.5) % 1 - 0.5  # The golden ratio spaces any number.
-    dots = {"markersize": 3, "alpha": 0.45, "markeredgewidth": 0, "rasterized": len(values) > 2000}
-    axes.plot(at + 0.45 * spread, values, "o", color=colour, **dots)
+    (dots,) = axes.plot(at + 0.45 * spread, values, "o", color=colour, alpha=0.45)
+    dots.set(markersize=3, markeredgewidth=0, rasterized=len(values) > 2000)
     if len(values) > 1:
         axes.errorbar(at, mean, error, fmt="none", color="black", capsize=3, zorder=3)
         axes.hlines(mean, at - 0.3, at + 0.3, "black", linewidth=1.3, zorder=3)
@@ -209,9 +210,9 @@ def _dots(
 def _scale(grid: np.ndarray, summary: Summary, groups: list[str], width: float) -> None:
     first = grid[0]
     lowest, highest = first.get_ylim()
-    if summary.plants[summary.chart.trait].min() >= 0 and lowest < highest / 2:
-        first.set_ylim(bottom=0)
     is_count = summary.chart.trait.endswith("_count")
+    if is_count or (summary.plants[summary.chart.trait].min() >= 0 and lowest < highest / 2):
+        first.set_ylim(0, 1.03 * highest)
     first.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_count))
     if summary.is_over_time:
         ticks = 4 if width < 45 else 7

@@ -89,10 +89,10 @@ def _without_home(text: str) -> str:
 
 
 def _title(pictures: Sequence[Picture]) -> str:
-    """Return the name of the folder that the images came from."""
+    """Return the name of the folder that the images came from, unless it is her own name."""
     for entry, _ in pictures:
         if entry.path and (folders := entry.path.parents[entry.name.count("/") :]):
-            return folders[0].name or "Leaves"
+            return "Leaves" if folders[0] == Path.home() else folders[0].name or "Leaves"
     return "Leaves"
 
 

@@ -145,6 +145,8 @@ def _label(results: Results, chart: Chart) -> str:
         return title.replace("Visible area", "Rosette area")
     name, bracket, unit = title.partition(" (")
     which = "leaves" if len(chart.ranks) != 1 else rank_name(chart.ranks[0])
+    if name.startswith("Leaf "):  # such as "Leaf − wet"
+        return f"{which.capitalize()}{title.removeprefix('Leaf')}"
     return f"{name} of {which}{bracket}{unit}"
 
 

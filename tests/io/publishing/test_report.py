@@ -94,6 +94,12 @@ def test_a_missing_photo_is_named_but_not_her_home_folder(project, page_of, tmp_
     assert str(tmp_path) not in page
 
 
+def test_the_title_is_the_folder_but_never_her_name(project, page_of, monkeypatch):
+    assert "<h1>tray1</h1>" in page_of(project)
+    monkeypatch.setattr(Path, "home", lambda: project.entries()[0].path.parent)
+    assert "<h1>Leaves</h1>" in page_of(project)
+
+
 def test_a_long_experiment_shows_its_first_and_last_images(project, page_of, monkeypatch):
     monkeypatch.setattr(report, "MOST_THUMBNAILS", 4)
     text = words(page_of(project))

@@ -76,6 +76,15 @@ def test_a_cut_leaf_still_has_a_temperature(results_of):
     assert means["temp_mean_c_mean"].tolist() == [21.5]
 
 
+@pytest.mark.parametrize(
+    ("trait", "label"),
+    [("length_px", "Length of leaf 6 (px)"), ("temp_minus_air_c", "Leaf 6 − air (K)")],
+)
+def test_the_label_names_the_leaf_and_the_unit(results_of, trait, label):
+    results = results_of(leaves=[{trait: 1, "leaf_rank": 6}])
+    assert summarise(results, Chart(trait, "leaves", (6,))).label == label
+
+
 def test_an_empty_pot_is_no_plant_of_size_0(results_of):
     empty = {"plant": None, "pot": "A2", "leaf_count": 0, "area_px": 0}
     means = summarise(results_of([{"pot": "A1", "area_px": 50}, empty]), AREA).means
@@ -138,6 +147,12 @@ def test_a_figure_that_cannot_be_drawn_says_why(results_of, chart, message):
     results = results_of([x | {"area_px": 1} for x in plants], [x | leaf for x in plants])
     with pytest.raises(LeafsegError, match=message):
         summarise(results, chart)
+
+
+def test_thermal_images_add_temperature_and_stress(results_of):
+    results = results_of([{"area_px": 9, "temp_mean_c": 21, "cwsi": 0.4}])
+    charts = usual_charts(results, None, "experiment", pytest.fail)
+    assert [x.chart.trait for x in charts] == ["area_px", "leaf_count", "temp_mean_c", "cwsi"]
 
 
 def test_the_usual_figure_of_leaves_has_as_many_ranks_as_fit(results_of):

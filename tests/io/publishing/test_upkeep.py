@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -128,6 +129,22 @@ def test_a_damaged_list_stops_the_export_before_a_table_changes(project, out, co
     (out / "published.json").write_text(content)
     exclude_a_plant(project)
     with pytest.raises(LeafsegError, match=r"published\.json is damaged"):
+        export_project(project, out)
+    assert (out / "plants.csv").read_bytes() == before
+
+
+def test_a_workbook_that_excel_holds_open_keeps_the_tables_as_they_are(project, out, monkeypatch):
+    export_project(project, out, publication=EXCEL)
+    before, move = (out / "plants.csv").read_bytes(), Path.replace
+
+    def as_on_windows(path, target):
+        if path.name == "results.xlsx":
+            raise PermissionError(13, "Permission denied")
+        return move(path, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    exclude_a_plant(project)
+    with pytest.raises(LeafsegError, match=r"results\.xlsx.*close it there"):
         export_project(project, out)
     assert (out / "plants.csv").read_bytes() == before
 
