@@ -38,8 +38,9 @@ from napari_leafseg.io.summaries import Summaries
 from napari_leafseg.io.units import Thermal
 from napari_leafseg.leaves import Exclusion, Frame, Plant, Target
 
-# A warning would reach the user as a line of our source.
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+# A warning would reach the user as a line of source.
+# Pillow's are hidden by the reader, whose filter pytest undoes.
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning:PIL.*")
 
 MANGLINGS = int(os.environ.get("LEAFSEG_MANGLINGS", 60))
 SCENE = 20 + 0.25 * np.arange(48, dtype=np.float32).reshape(6, 8)
