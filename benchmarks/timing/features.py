@@ -95,16 +95,16 @@ EVALUATE = Feature(
 
 def cases(inputs: Inputs) -> Iterator[tuple[Feature, str, Callable[[], Path]]]:
     size = inputs.size
-    one, many, trial = "1 plant", f"{size(20)} plants", f"2 trays of 6 pots on {size(6)} days"
+    one, many, trial = "1 plant", f"{size(20)} plants", f"2 trays of 6 pots on {size(4)} days"
     yield segmenting("full"), one, lambda: inputs.plant / "images"
     yield segmenting("full"), many, lambda: inputs.plants / "images"
     yield segmenting("full"), "the real tray", lambda: inputs.tray
     yield segmenting("mask-only"), one, lambda: inputs.plant / "images"
     yield segmenting("mask-only"), f"{size(6)} plants", lambda: inputs.dataset(size(6)) / "images"
     yield tracking("full"), f"{size(11)} real photos", lambda: inputs.growth
-    yield tracking("full"), f"{size(60)} KOMATSUNA photos", lambda: inputs.komatsuna
+    yield tracking("full"), f"{size(30)} KOMATSUNA photos", lambda: inputs.komatsuna
     for method in "full", "probabilistic-snake", "classical-snake":
-        yield tracking(method), f"{size(36)} thermal frames", lambda: inputs.thermal
+        yield tracking(method), f"{size(24)} thermal frames", lambda: inputs.thermal
     yield TRACK_ALL, trial, lambda: inputs.experiment
     yield MEASURE, one, lambda: inputs.plant
     yield MEASURE, many, lambda: inputs.plants

@@ -1,7 +1,7 @@
 """What is timed. Each input is made when it is first needed."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
@@ -72,20 +72,20 @@ class Inputs:
     @cached_property
     def komatsuna(self) -> Path:
         frames = list_pictures(self.bench / "komatsuna/plant3/images")
-        return self.folder_of(frames[: self.size(60)])
+        return self.folder_of(frames[: self.size(30)])
 
     @cached_property
     def thermal(self) -> Path:
         folder = self.new_folder()
         stack = tifffile.imread(self.bench / "thermal/plant3/frames.tif")
-        for position, frame in enumerate(stack[: self.size(36)]):
+        for position, frame in enumerate(stack[: self.size(24)]):
             tifffile.imwrite(folder / f"{position:02}.tif", frame)
         return folder
 
     @cached_property
     def experiment(self) -> Path:
         folder = self.new_folder()
-        simulate_trial(808, trays=2, pots=(2, 3), days=self.size(6), pot_pixels=150).write(folder)
+        simulate_trial(808, trays=2, pots=(2, 3), days=self.size(4), pot_pixels=150).write(folder)
         return folder
 
     def results(self, dataset: Path) -> Path:
@@ -108,8 +108,17 @@ class Inputs:
         # A plain picture keeps the folder small. A number after its end makes each file distinct.
         Image.new("L", image.shape[1::-1]).save(blank := self.new_folder() / "blank.png")
         content = blank.read_bytes()
-        with Project(folder / PROJECT_NAME, create=True) as project, project.transaction():
+        with Project(folder / PROJECT_NAME, create=True) as project, project.transaction() as db:
             for number in range(count):
                 (file := folder / f"{number:05}.png").write_bytes(content + b"%d" % number)
-                project.write_frame(add_image(project, file, frame.shape).id, frame, run)
+                key = add_image(project, file, frame.shape).id
+                project.write_frame(key, replace(frame, leaves=()) if number else frame, run)
+                project.use_ids(key, frame)
+            # Packing the same leaves for each image would take minutes.
+            _, *names = (column[0] for column in db.execute("SELECT * FROM leaves").description)
+            values = ", ".join(f"leaves.{name}" for name in names)
+            db.execute(
+                f"INSERT INTO leaves SELECT frames.id, {values} FROM frames CROSS JOIN leaves "
+                "WHERE frames.id != leaves.frame"
+            )
         return folder / PROJECT_NAME

@@ -101,7 +101,7 @@ def peers(inputs: Inputs, plantcv: str, cellpose_tray: bool) -> list[Outcome]:
         row(name, array, files, cellpose or "not run", float(watershed.split()[-1]))
         return files, cellpose
 
-    plants, (tray,) = inputs.a1(inputs.size(9, 1)), list_pictures(inputs.tray)
+    plants, (tray,) = inputs.a1(inputs.size(5, 1)), list_pictures(inputs.tray)
     from_file(plants[0])
     header(
         "Seconds",
