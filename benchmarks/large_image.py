@@ -5,10 +5,6 @@ python benchmarks/large_image.py [--megapixels 24] [FORMAT...]     every format 
 
 import argparse
 import csv
-import os
-import subprocess
-import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +13,7 @@ import numpy as np
 import pillow_heif
 import tifffile
 from PIL import Image
-from report import header, row
+from report import header, peak_and_seconds, row
 
 from napari_leafseg.simulate import simulate_tray
 
@@ -50,17 +46,10 @@ def measure(megapixels=24, kind="jpg"):
         # A child starts with its parent's peak, so this process must never hold the photo.
         with ProcessPoolExecutor(1) as painter:
             painter.submit(write_tray, photo, megapixels, kind).result()
-        began = time.perf_counter()
-        command = subprocess.Popen(
-            [sys.executable, "-m", "napari_leafseg", "segment", photo, "--out", out]
-        )
-        _, status, usage = os.wait4(command.pid, 0)
-        seconds = time.perf_counter() - began
-        if status:
-            sys.exit("The command failed.")
+        peak, seconds = peak_and_seconds("segment", photo, "--out", out)
         with (out / "plants.csv").open(encoding="utf-8") as table:
             plants = sum(int(plant["leaf_count"]) > 0 for plant in csv.DictReader(table))
-    return plants, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, seconds
+    return plants, peak, seconds
 
 
 if __name__ == "__main__":

@@ -3,10 +3,7 @@
 python benchmarks/memory.py [FRAMES...]      200 and 2000 unless given; 1.2 MB of disk for each
 """
 
-import os
-import subprocess
 import sys
-import time
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import tifffile
 from PIL import Image
-from report import header, row
+from report import header, peak_and_seconds, row
 
 from napari_leafseg.io.samples import sample_sequence
 
@@ -35,16 +32,7 @@ def track(count):
     with TemporaryDirectory() as folder:
         stack, out = Path(folder, "frames.tif"), Path(folder, "out")
         write_stack(stack, count)
-        began = time.perf_counter()
-        command = subprocess.Popen(
-            [sys.executable, "-m", "napari_leafseg", "track", stack, "--out", out]
-        )
-        _, status, usage = os.wait4(command.pid, 0)
-        if status:
-            sys.exit("The command failed.")
-        return usage.ru_maxrss / (
-            2**20 if sys.platform == "darwin" else 2**10
-        ), time.perf_counter() - began
+        return peak_and_seconds("track", stack, "--out", out)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """What the benchmarks share: scoring a set of images, and printing Markdown tables."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 
@@ -21,6 +24,17 @@ def mean_scores(truths: Sequence[Annotation], labels_of: Callable[[Annotation], 
         seconds = time.perf_counter() - began
         rows.append([*score_labels(labels, truth.labels).values(), seconds])
     return np.mean(rows, 0)
+
+
+def peak_and_seconds(*words: object) -> tuple[float, float]:
+    """Run `leafseg`, and return the peak megabytes of its largest process and its seconds."""
+    began = time.perf_counter()
+    command = subprocess.Popen([sys.executable, "-m", "napari_leafseg", *map(str, words)])
+    _, status, usage = os.wait4(command.pid, 0)
+    if status:
+        sys.exit("The command failed.")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return peak, time.perf_counter() - began
 
 
 def header(*names: str) -> None:
