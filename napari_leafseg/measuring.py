@@ -15,7 +15,7 @@ from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size, labels_folder
 from napari_leafseg.io.entries import Run
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.images import PROJECT_NAME, ImageFile
+from napari_leafseg.io.folders import PROJECT_NAME, ImageFile
 from napari_leafseg.io.intake import add_image, add_sequence
 from napari_leafseg.io.labels import count_frames, label_frames
 from napari_leafseg.io.matching import match_by_stem

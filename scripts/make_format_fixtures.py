@@ -23,8 +23,8 @@ from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.evidence.channels import COARSE_CHANNELS, FINE_CHANNELS
 from napari_leafseg.io import models, schema
 from napari_leafseg.io.exports import export_project
+from napari_leafseg.io.folders import PROJECT_NAME
 from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.images import PROJECT_NAME
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.sequences import open_sequence
 from napari_leafseg.io.sheets import read_sheet

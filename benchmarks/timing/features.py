@@ -12,8 +12,8 @@ from napari_leafseg.batch import segment_files, track_files
 from napari_leafseg.evaluation import evaluate
 from napari_leafseg.io.annotations import read_dataset
 from napari_leafseg.io.exports import export_project
+from napari_leafseg.io.folders import PROJECT_NAME
 from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.images import PROJECT_NAME
 from napari_leafseg.io.models import save_model
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.choices import Publication

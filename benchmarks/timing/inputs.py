@@ -11,8 +11,9 @@ from PIL import Image
 
 from napari_leafseg.batch import segment_files, track_files
 from napari_leafseg.io.entries import Run
+from napari_leafseg.io.folders import PROJECT_NAME, list_pictures
 from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.images import PROJECT_NAME, list_pictures, read_image
+from napari_leafseg.io.images import read_image
 from napari_leafseg.io.intake import add_image
 from napari_leafseg.io.models import default_model
 from napari_leafseg.io.project import Project

@@ -12,7 +12,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry, State
 from napari_leafseg.io.exports import export_project
 from napari_leafseg.io.files import recent_file_hash, remove_unfinished
-from napari_leafseg.io.images import OUTPUT_FOLDERS, PROJECT_NAME
+from napari_leafseg.io.folders import OUTPUT_FOLDERS, PROJECT_NAME
 from napari_leafseg.io.models import default_model, model_from_bytes, model_to_bytes
 from napari_leafseg.io.output_folder import MEASURED, earlier_run
 from napari_leafseg.io.pot_finding import set_layouts

@@ -25,8 +25,9 @@ from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size
 from napari_leafseg.io.entries import Entry, Run, State
 from napari_leafseg.io.files import file_hash
+from napari_leafseg.io.folders import ImageFile
 from napari_leafseg.io.grouping import still_times
-from napari_leafseg.io.images import ImageFile, read_labels, read_mask, read_shape
+from napari_leafseg.io.images import read_labels, read_mask, read_shape
 from napari_leafseg.io.inputs import still_inputs
 from napari_leafseg.io.intake import add_image, known_image
 from napari_leafseg.io.matching import match_by_stem

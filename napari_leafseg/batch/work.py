@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from napari_leafseg.io.choices import Choices
-from napari_leafseg.io.images import ImageFile
+from napari_leafseg.io.folders import ImageFile
 from napari_leafseg.io.plans import Plan
 from napari_leafseg.io.sequences import FrameSequence
 from napari_leafseg.io.sheets import Sheet

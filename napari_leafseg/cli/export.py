@@ -107,7 +107,7 @@ def export(
     """
     publication, sheet, scale = publishing.publication(), samples.read(), trays.scale()
     from napari_leafseg.io.exports import export_project
-    from napari_leafseg.io.images import PROJECT_NAME
+    from napari_leafseg.io.folders import PROJECT_NAME
     from napari_leafseg.io.output_folder import earlier_run
     from napari_leafseg.io.pot_finding import set_layouts
     from napari_leafseg.io.project import Project

@@ -46,7 +46,7 @@ def plan(
 ) -> None:
     """Show which images form each series, and when they were taken. Nothing is written."""
     choices = timing.choices(*clock_from(start, interval))
-    from napari_leafseg.io.images import PROJECT_NAME
+    from napari_leafseg.io.folders import PROJECT_NAME
     from napari_leafseg.io.sheet_join import foreseen_problems
 
     with progress_bar("Looking") as progress:

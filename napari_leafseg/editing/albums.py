@@ -14,12 +14,8 @@ from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import PLAN_KEY
 from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.images import (
-    MOVIE_SUFFIXES,
-    find_images,
-    list_matrices,
-    list_pictures,
-)
+from napari_leafseg.io.folders import find_images, list_matrices, list_pictures
+from napari_leafseg.io.images import MOVIE_SUFFIXES
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.project import SUFFIX, Project
 from napari_leafseg.io.rasters import open_picture, orientation_of, plain_errors

@@ -13,7 +13,7 @@ from napari_leafseg.editing.places import existing_place, places_for_array, plac
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.flir import Conditions
-from napari_leafseg.io.images import natural_key
+from napari_leafseg.io.folders import natural_key
 from napari_leafseg.io.intake import saved_warnings
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.questions import Unanswered

@@ -13,7 +13,8 @@ from napari_leafseg.editing.runs import frame_to_start
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import labels_folder
-from napari_leafseg.io.images import ImageFile, as_labels
+from napari_leafseg.io.folders import ImageFile
+from napari_leafseg.io.images import as_labels
 from napari_leafseg.io.labels import count_frames, label_frames
 from napari_leafseg.io.matching import match_by_stem
 from napari_leafseg.leaves import Frame

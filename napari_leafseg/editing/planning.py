@@ -9,8 +9,8 @@ from napari_leafseg.editing.places import existing_place, places_for_file
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import State
+from napari_leafseg.io.folders import PROJECT_NAME, TABLES, list_files, natural_key
 from napari_leafseg.io.grouping import plan_series, save_plan
-from napari_leafseg.io.images import PROJECT_NAME, TABLES, list_files, natural_key
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.plans import NO_TIME, Plan
 from napari_leafseg.io.project import Project

@@ -8,7 +8,8 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import Region
 from napari_leafseg.io.entries import Entry, State
-from napari_leafseg.io.images import PROJECT_NAME, ImageFile, read_image, read_labels
+from napari_leafseg.io.folders import PROJECT_NAME, ImageFile
+from napari_leafseg.io.images import read_image, read_labels
 from napari_leafseg.io.matching import match_by_stem, pictures_below
 from napari_leafseg.io.project import Project
 from napari_leafseg.leaves import Annotation, Excluded, Frame

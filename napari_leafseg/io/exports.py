@@ -15,6 +15,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import writer_lock
 from napari_leafseg.io.entries import Entry, Series, State
 from napari_leafseg.io.files import file_hash
+from napari_leafseg.io.folders import PROJECT_NAME, TABLES
 from napari_leafseg.io.frame_exports import (
     FrameJob,
     SeriesJobs,
@@ -22,7 +23,6 @@ from napari_leafseg.io.frame_exports import (
     measures_path,
     saved_measures,
 )
-from napari_leafseg.io.images import PROJECT_NAME, TABLES
 from napari_leafseg.io.labels import write_labels
 from napari_leafseg.io.layouts import Layout
 from napari_leafseg.io.measures import Measures, Subjects

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from napari_leafseg.io.choices import PLAN_KEY, By, Choices
-from napari_leafseg.io.images import ImageFile
+from napari_leafseg.io.folders import ImageFile
 from napari_leafseg.io.plans import Plan
 from napari_leafseg.io.project import Project, stored_path
 from napari_leafseg.io.questions import Unanswered

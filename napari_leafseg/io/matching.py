@@ -6,7 +6,8 @@ from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.images import SUFFIXES, ImageFile, list_folders, list_pictures
+from napari_leafseg.io.folders import ImageFile, list_folders, list_pictures
+from napari_leafseg.io.images import SUFFIXES
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
 
 

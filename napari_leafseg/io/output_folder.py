@@ -12,17 +12,15 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.database import lock_file
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.files import replacing
-from napari_leafseg.io.images import (
-    FORMATS,
-    MOVIE_SUFFIXES,
+from napari_leafseg.io.folders import (
     PICTURE_FOLDERS,
     PROJECT_NAME,
     TABLES,
     ImageFile,
     find_images,
     list_files,
-    movie_refusal,
 )
+from napari_leafseg.io.images import FORMATS, MOVIE_SUFFIXES, movie_refusal
 from napari_leafseg.io.matching import stem_of
 from napari_leafseg.io.units import Unit
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import By, Choices
+from napari_leafseg.io.folders import natural_key
 from napari_leafseg.io.grouping_rules import Grouped, group
-from napari_leafseg.io.images import natural_key
 from napari_leafseg.io.name_parts import ImageFinder, day_in, parts_of
 from napari_leafseg.io.questions import Answer, Question, Unanswered, some_of
 from napari_leafseg.io.readings import Source

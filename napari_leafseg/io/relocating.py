@@ -10,7 +10,7 @@ from pathlib import Path
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.files import check_writable, file_hash
-from napari_leafseg.io.images import PROJECT_NAME
+from napari_leafseg.io.folders import PROJECT_NAME
 from napari_leafseg.io.project import SUFFIX, Project, stored_path
 from napari_leafseg.progress import Progress, silent
 

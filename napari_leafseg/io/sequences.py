@@ -13,7 +13,7 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import Clock, DateOrder
-from napari_leafseg.io.images import find_images, natural_key
+from napari_leafseg.io.folders import find_images, natural_key
 from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.stacks import is_stack, open_stack

@@ -8,17 +8,15 @@ from pathlib import Path, PurePosixPath
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import Choices
-from napari_leafseg.io.images import (
-    MOVIE_SUFFIXES,
+from napari_leafseg.io.folders import (
     ImageFile,
     find_images,
     list_files,
     list_matrices,
     list_pictures,
-    movie_refusal,
     natural_key,
-    read_image,
 )
+from napari_leafseg.io.images import MOVIE_SUFFIXES, movie_refusal, read_image
 from napari_leafseg.io.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.name_parts import name_pattern
 from napari_leafseg.io.stacks import is_stack

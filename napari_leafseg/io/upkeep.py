@@ -6,7 +6,7 @@ from typing import Any
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.images import PROJECT_NAME, TABLES
+from napari_leafseg.io.folders import PROJECT_NAME, TABLES
 from napari_leafseg.io.output_folder import earlier_run, had_temperatures
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.relocating import missing_images

@@ -16,8 +16,8 @@ from napari_leafseg.gui import tray_samples
 from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.tray_gestures import side_buttons
 from napari_leafseg.io.exports import export_project
+from napari_leafseg.io.folders import PROJECT_NAME
 from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.images import PROJECT_NAME
 from napari_leafseg.io.layouts import Layout, read_layout, write_layout
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.ranks import series_ranks

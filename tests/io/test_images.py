@@ -5,7 +5,8 @@ import tifffile
 from PIL import Image, ImageOps
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.images import find_images, read_image, read_labels, read_mask
+from napari_leafseg.io.folders import find_images
+from napari_leafseg.io.images import read_image, read_labels, read_mask
 from napari_leafseg.io.labels import label_frames
 
 RGB = np.random.default_rng(0).integers(1, 256, (12, 20, 3), np.uint8)

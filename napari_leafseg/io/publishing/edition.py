@@ -9,7 +9,7 @@ from typing import Any
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import file_hash
-from napari_leafseg.io.images import TABLES
+from napari_leafseg.io.folders import TABLES
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.charts import chart_files, name_of, usual_charts
 from napari_leafseg.io.publishing.choices import FIGURES, MOVIES, REPORT, WORKBOOK, Chart

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import By, Choices
+from napari_leafseg.io.folders import ImageFile
 from napari_leafseg.io.grouping import plan_series, save_plan
-from napari_leafseg.io.images import ImageFile
 from napari_leafseg.io.plans import Plan
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.questions import Unanswered

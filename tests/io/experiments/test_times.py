@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from napari_leafseg.io.choices import Choices
+from napari_leafseg.io.folders import find_images
 from napari_leafseg.io.grouping import plan_series, still_times
-from napari_leafseg.io.images import find_images
 from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.sequences import open_sequence
 from napari_leafseg.io.timelines import timeline
