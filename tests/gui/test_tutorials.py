@@ -50,7 +50,9 @@ def test_a_first_experiment(user, out):
     assert tray.samples.problems.toPlainText() == "No row matches tray01 B2."
 
     user.click(steps.correct_fold)
+    QTest.qWait(50)  # for the layout
     user.tool("Next doubt")
+    user.wait(lambda: user.result and user.result.selected)
     user.rest()
     user.tool("Accept")
     user.rest()
