@@ -24,6 +24,7 @@ from napari_leafseg.words import counted
 if TYPE_CHECKING:
     from napari_leafseg.gui.figure_dialog import FigureDialog
 
+UNTRACKED = "is_sequence AND position >= 0 AND state = ?"
 KINDS = {
     "excel": ("Excel", "The tables as one workbook."),
     "svg": ("SVG", "Figures to edit, each with its numbers."),
@@ -148,7 +149,8 @@ class ExportWidget(QWidget):
         count = len(project.store.entries_where("state = ?", State.SEGMENTED)) if project else 0
         if project is None or not count:
             raise LeafsegError("There is nothing to export yet. Segment or track first.")
-        path, missing = project.store.path, len(album.images) - count
+        untracked = project.store.entries_where(UNTRACKED, State.NEW)
+        path, missing = project.store.path, len(untracked) or len(album.images) - count
         # Tables beside the project are kept up to date, unless it is hidden in her data folder.
         beside = album.source and path.parent in (album.source, album.source.parent)
         start = str(self._folders.get(path) or (path.parent if beside else ""))
@@ -168,7 +170,8 @@ class ExportWidget(QWidget):
             self._refresh()
             done = f"Exported {counted(count, 'image', 'images')} to {folder}."
             if missing > 0:
-                done += f" {counted(missing, 'image is', 'images are')} not segmented yet."
+                verb = "tracked" if untracked else "segmented"
+                done += f" {counted(missing, 'image is', 'images are')} not {verb} yet."
             return with_problems(done, problems)
 
         self.job.start(export, finish)

@@ -1,7 +1,7 @@
 """A line on how some work went. It stays short, and all its problems are a click away."""
 
 from collections.abc import Sequence
-from textwrap import shorten
+from itertools import accumulate
 
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QDialog, QPlainTextEdit, QWidget
@@ -47,11 +47,12 @@ class ProblemList(QWidget):
         self._hold(self.problems)
 
     def show_problems(self, said: str, problems: Sequence[str]) -> None:
-        self._said, whole = said, " ".join(" ".join(problems).split())
-        shown = shorten(whole, ROOM, placeholder=" …")
-        self.line.warn(f"{said} {shown}".strip())
+        """The first is shown however long it is, and then those for which there is room."""
+        fitting = sum(length <= ROOM for length in accumulate(map(len, problems)))
+        self._said, shown = said, problems[: max(fitting, 1)]
+        self.line.warn(" ".join([said, *shown]).strip())
         self.all_button.setText(f"Show {counted(len(problems), 'problem', 'problems')}")
-        self.all_button.setVisible(shown != whole)
+        self.all_button.setVisible(len(shown) < len(problems))
         self._hold(list(problems))
 
     def fold(self) -> None:

@@ -1,11 +1,13 @@
 import threading
 import time
+from contextlib import contextmanager
 from functools import cache
 
 import napari
 import numpy as np
 import platformdirs
 import pytest
+from napari.utils._testsupport import mock_app_model
 from qtpy.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from qtpy.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication, QMouseEvent
 from qtpy.QtTest import QTest
@@ -209,13 +211,15 @@ def user(make_napari_viewer, qtbot):
 @pytest.fixture(scope="module")
 def shared_user(qapp):
     """One window for all the tests of a module, which cannot also use `user`."""
-    user = User(napari.Viewer())
-    yield user
-    user.finish()
-    canvases = type(user.viewer.window._qt_viewer)._instances
-    user.viewer.close()
-    QTest.qWait(50)
-    canvases.clear()
+    # As after `user`, napari will register its plugins again, which needs a new app model.
+    with contextmanager(mock_app_model.__wrapped__)():
+        user = User(napari.Viewer())
+        yield user
+        user.finish()
+        canvases = type(user.viewer.window._qt_viewer)._instances
+        user.viewer.close()
+        QTest.qWait(50)
+        canvases.clear()
 
 
 @cache

@@ -130,7 +130,11 @@ def test_cancel_then_go_on_past_a_bad_file_with_a_new_day_and_a_correction(
     assert job.message.text().startswith("Stopped after")
     assert "not tracked as planned" in user.steps.images.series.notice.text()
     user.rest()
-    before = leaves(folder)
+    before, export = leaves(folder), user.steps.export
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *args: str(tmp_path / "out"))
+    for box in export.kinds.boxes.values():
+        box.setChecked(False)
+    assert "not tracked yet" in user.run(export.job)
 
     for path, moved in last_day.items():
         moved.rename(path)
