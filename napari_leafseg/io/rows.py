@@ -158,7 +158,12 @@ class SeriesRows:
             time = self._entries[rank.emerged].time
             born = self._experiment.day_of(time)
             row |= {"emergence_frame": rank.emerged, "emergence_time": time, "emergence_days": born}
-            if day is not None and born is not None and leaf["status"] != Status.LOST:
+            if (
+                day is not None
+                and born is not None
+                and day >= born
+                and leaf["status"] != Status.LOST
+            ):
                 row["age_days"] = day - born
         return row
 

@@ -14,7 +14,7 @@ _FEWEST_FRAMES = 3
 _GREW = 1.2  # times its first reach
 _LARGER = 1.3  # A leaf that turns up so much longer than the youngest is not new,
 _TINY = 0.3  # unless it is shorter than this share of the longest.
-_OUT_OF_THE_HEART = 1.5  # times the usual reach of a new leaf
+_SPECK, _OUT_OF_THE_HEART = 0.7, 1.5  # times the usual reach of a new leaf
 _WINDOW = 1 / 6  # of the series: the time over which a speed is measured
 _DELAY = 0.3  # Leaves are found at reaches that vary by this share, so not quite in turn.
 _IDLE = 0.3  # of the speed of the plant's fastest leaves
@@ -30,6 +30,8 @@ class Birth(NamedTuple):
     """Whether it was seen to emerge then."""
     reach: float = np.nan
     """At the plant's first time, if it was there."""
+    frame: float = np.nan
+    """In which it was seen to emerge."""
 
 
 def births_of(leaves: Sequence[Course]) -> dict[Course, Birth]:
@@ -85,7 +87,10 @@ class _Plant:
         speed = self._first_speed(leaf)
         is_small = leaf in self._smallest or reach <= _LARGER * self._new
         if is_small and (reach <= self._heart or speed >= _IDLE * self._pace):
-            return Birth(time, least, True)
+            # A speck in the heart may have had its id for days.
+            at = np.argmax(leaf.growth >= min(_SPECK * self._new, leaf.growth[-1]))
+            doubt = least + (leaf.times[at] - time) / 3
+            return Birth(leaf.times[at], doubt, True, frame=leaf.frames[at])
         if speed < _IDLE * self._pace and not leaf.is_fixed and self._is_left_behind(leaf):
             return None
         then = leaf.growth[0] - speed * (time - self._start)

@@ -19,7 +19,8 @@ GOLDEN_ANGLE = 137.5
 MOST_LEAVES = 100
 """More are no rosette that a photo can order."""
 
-_BEAM = 150
+_BEAM = 1000
+_HOPELESS = 12.0  # An order that costs so much more than the best is given up.
 _WAITING, _NO_LEAF = -1, -2
 _SKIPS = np.arange(3)
 _TAILS = 5.0  # Student's degrees of freedom
@@ -132,13 +133,15 @@ def _dropping_one(beam: _Beam, clues: Clues) -> _Beam:
     """Leaves are dropped before any is placed, and in their order, so that no order comes twice."""
     may = (beam.last < 0)[:, None] & (beam.latest[:, None] < np.arange(len(clues.trust)))
     total = np.where(may, beam.cost[:, None] + _ANY_ANGLE + clues.trust, np.inf)
-    parent, leaf = chosen = _cheapest(total, _BEAM // 3)
+    parent, leaf = chosen = _cheapest(total, _BEAM // 10)
     return _extended(beam, parent, leaf, _NO_LEAF)._replace(cost=total[chosen])
 
 
 def _cheapest(costs: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
-    kept = min(most, int(np.isfinite(costs).sum()))
-    return np.unravel_index(np.argpartition(costs.ravel(), kept - 1)[:kept], costs.shape)
+    kept = np.flatnonzero(costs < costs.min() + _HOPELESS)
+    if len(kept) > most:
+        kept = kept[np.argpartition(costs.flat[kept], most)[:most]]
+    return np.unravel_index(kept, costs.shape)
 
 
 def _extended(beam: _Beam, parent: np.ndarray, leaf: np.ndarray, place: np.ndarray | int) -> _Beam:

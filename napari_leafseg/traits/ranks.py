@@ -17,6 +17,7 @@ _SURE = 50.0  # the most that it costs to go against the order in which leaves w
 _MOST = 4.0  # the most that any other clue costs, for one pair of leaves
 _CROWDED = 2.0  # the cost of an unseen leaf between two that emerged with no time for it
 _TRUST = 1.0  # Confidence is in a good outline, and more leaves than that are real.
+_THRIVING = 4.0  # What grew to so many times its first reach is a leaf.
 _CERTAIN = 0.9  # A rank that is less probable counts as estimated.
 _GROWTH_SPREAD = 0.12  # of the logarithm of the factor by which a reach grew
 _STALK_SPREAD = 0.1
@@ -49,13 +50,14 @@ def rank_leaves(courses: Iterable[Course], start: int = 0) -> dict[int, Rank]:
     places = zip(places_of(_clues(leaves, list(births.values()))), leaves, strict=True)
     stem = {at.index: (leaf, at.probability) for at, leaf in places if at.index is not None}
     germinated = first > start and sum(leaf.first == first for leaf in leaves) <= COTYLEDONS
-    seen = [leaf.first for leaf, _ in stem.values() if births[leaf].seen]
+    seen = [births[leaf].frame for leaf, _ in stem.values() if births[leaf].seen]
     past_gap = False
     for place, (leaf, probability) in sorted(stem.items()):
         birth = births[leaf]
         past_gap |= np.isnan(birth.reach) and place - 1 not in stem
-        in_turn = birth.seen and seen.count(leaf.first) == 1 and not past_gap
-        emerged = leaf.first if birth.seen or (germinated and leaf.first == first) else None
+        in_turn = birth.seen and seen.count(birth.frame) == 1 and not past_gap
+        sprouted = first if germinated and leaf.first == first else None
+        emerged = int(birth.frame) if birth.seen else sprouted
         number = max(place - COTYLEDONS + 1, COTYLEDON)
         ranks[leaf.leaf] = Rank(number, not in_turn or probability < _CERTAIN, emerged=emerged)
     return ranks | {heir: replace(ranks[leaf], estimated=True) for heir, leaf in heirs.items()}
@@ -76,7 +78,7 @@ def divergences(bearings: Mapping[int, float]) -> dict[int, float]:
 
 
 def _clues(leaves: Sequence[Course], births: Sequence[Birth]) -> Clues:
-    times, doubts, seen, reaches = np.array(births, float).T
+    times, doubts, seen, reaches, _ = np.array(births, float).T
     is_old, both_seen = np.isfinite(reaches), np.outer(seen, seen) > 0
     later = np.subtract.outer(times, times)
     disorder = _cost(later, doubts, np.where(both_seen, _SURE, _MOST))
@@ -98,7 +100,8 @@ def _clues(leaves: Sequence[Course], births: Sequence[Birth]) -> Clues:
 def _trust(leaf: Course) -> float:
     """Return the log odds that it is a leaf. A real one is doubted while it is tiny or covered."""
     confidence = max(np.quantile(leaf.confidences, 0.75), 0.01)
-    return np.inf if leaf.is_fixed else _TRUST + float(logit(confidence))
+    is_sure = leaf.is_fixed or leaf.gain > _THRIVING
+    return np.inf if is_sure else _TRUST + float(logit(confidence))
 
 
 def _growth_differences(leaves: Sequence[Course]) -> np.ndarray:

@@ -95,7 +95,7 @@ def test_a_speck_that_comes_and_goes_takes_no_rank():
 
 
 def test_a_doubtful_leaf_that_fits_nowhere_has_no_rank_until_it_is_accepted():
-    plant = rosette([12]) | {20: course(20, [12], 130, 60, confidence=0.2)}
+    plant = rosette() | {20: course(20, range(16), 130, 45, confidence=0.2)}
     assert numbers(plant) == TRUE | {20: None}
     assert numbers(plant | {20: replace(plant[20], is_fixed=True)})[20] is not None
 
@@ -108,6 +108,13 @@ def test_an_id_that_went_on_with_a_leaf_above_has_the_rank_of_that_leaf():
     found = numbers(plant)
     assert (found.pop(2), found.pop(20)) == (4, 0)
     assert found.items() <= TRUE.items()
+
+
+def test_a_leaf_emerges_when_it_outgrows_the_speck_that_had_its_id():
+    plant = rosette()
+    plant[8] = course(8, range(5, 8), plant[8].bearing, 6, confidence=0.6).followed_by(plant[8])
+    assert numbers(plant) == TRUE
+    assert rank_leaves(plant.values())[8].emerged == 8
 
 
 def test_a_clear_order_of_emergence_outweighs_the_spiral():
