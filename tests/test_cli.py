@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from PIL import Image
 
 from napari_leafseg import cli
 from napari_leafseg.io.samples import sample_image, sample_labels
+from napari_leafseg.simulate.trial import simulate_trial
 
 
 @pytest.fixture
@@ -33,6 +35,14 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "segment" in done.stdout
     assert not any(name in done.stderr for name in ("numpy", "qtpy", "onnx"))
+
+
+def test_segmenting_imports_neither_the_tracker_nor_what_publishes(leafseg):
+    words = "-X", "importtime", "-m", "napari_leafseg", "segment", "data/images", "--out", "out"
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True)
+    modules = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
+    assert "onnxruntime" in modules
+    assert not modules & {"napari_leafseg.tracking.tracker", "pandas", "matplotlib", "qtpy", "dask"}
 
 
 @pytest.mark.parametrize("method", ["mask-only", "full"])
@@ -60,9 +70,41 @@ def test_an_empty_pot_is_no_error(leafseg):
     Image.new("RGB", (200, 200), (70, 50, 30)).save("pot.png")
     assert leafseg("segment pot.png --out out")[0] == 0
     assert len(Path("out/leaves.csv").read_text().splitlines()) == 1
-    assert (
-        Path("out/plants.csv").read_text().splitlines()[1] == "pot.png,pot.png,0,,,0,0,,,0,0,0,0,"
+    (row,) = csv.DictReader(Path("out/plants.csv").read_text().splitlines())
+    assert (row["image"], row["leaf_count"], row["area_px"], row["plant"]) == (
+        "pot.png",
+        "0",
+        "0",
+        "",
     )
+
+
+def test_ctrl_c_says_how_to_go_on(leafseg, monkeypatch):
+    def interrupt(*args, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("napari_leafseg.batch.stills.segment", interrupt)
+    status, _, said = leafseg("segment data/images --out out")
+    assert (status, "Run the same command again" in said) == (130, True)
+
+
+def test_an_experiment_from_folder_to_figure(leafseg):
+    trial = simulate_trial(1, trays=2, pots=(2, 2), days=2, pot_pixels=180, genotypes=2)
+    trial.write(Path("trial"))
+    line = "track trial --out trial/out --sheet trial/samples.csv --pitch 60 --workers 1"
+    assert leafseg(f"{line} --publish")[0] == 0
+    rows = list(csv.DictReader(Path("trial/out/plants.csv").read_text().splitlines()))
+    assert len(rows) == 16
+    for row in rows:
+        (tray,) = (tray for tray in trial.trays if tray.name == row["series"])
+        assert row["genotype"] == tray.plants[row["pot"]].genotype
+        area = sum(tray.areas_mm2(int(row["frame"]), row["pot"]).values())
+        assert float(row["area_mm2"]) == pytest.approx(area, rel=0.1)
+    tables = Path("trial/out/leaves.csv").read_bytes()
+    assert "4 were up to date" in leafseg("track trial --out trial/out")[2]
+    assert Path("trial/out/leaves.csv").read_bytes() == tables
+    assert Path("trial/out/report.html").exists()
+    assert any(Path("trial/out/figures").glob("plant_area_mm2_by_genotype_treatment.svg"))
 
 
 def test_demo_writes_its_results_when_there_is_no_display(leafseg, monkeypatch):

@@ -149,9 +149,10 @@ def test_a_cancelled_run_keeps_its_frames_and_the_next_goes_on_from_them():
         assert [(row["leaf"], row["temp_mean_c"]) for row in last.leaves] == [(1, 21.5), (2, 22.5)]
 
 
-@pytest.mark.parametrize(("longest", "first_read"), [(60, 0), (2, 2)])
+@pytest.mark.parametrize(("longest", "first_read"), [(5, 0), (4, 2)])
 def test_a_long_series_goes_on_from_its_saved_leaves(monkeypatch, longest, first_read):
-    monkeypatch.setattr(resuming, "LONGEST_REPLAY", longest)
+    monkeypatch.setattr(resuming, "LONGEST_REPLAY", 2)
+    monkeypatch.setattr(resuming, "LONGEST_FOR_ONE_PLANT", longest)
     monkeypatch.setattr(resuming, "RUN_UP", 3)
     track, read, saved = series.track, [], []
 

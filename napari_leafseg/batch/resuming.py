@@ -16,8 +16,10 @@ from napari_leafseg.series import Beginning
 
 LONGEST_REPLAY = 60
 """The tracker's memory is not saved. Going over finished frames again restores it exactly."""
+LONGEST_FOR_ONE_PLANT = 400
+"""Frames with few plants are quick, so more of them are gone over."""
 RUN_UP = 24
-"""Past that many, it starts from the leaves that were saved this many frames earlier."""
+"""Past those, it starts from the leaves that were saved this many frames earlier."""
 
 
 class Rest(NamedTuple):
@@ -71,7 +73,9 @@ def rest_of(
 def _latest_start(
     project: Project, sound: Sequence[Entry], first: int, earliest: int
 ) -> Beginning | None:
-    latest_plain = first - RUN_UP if first - earliest > LONGEST_REPLAY else -1
+    plants = len(project.plants(sound[-1].id)) if sound else 0
+    longest = max(LONGEST_REPLAY, LONGEST_FOR_ONE_PLANT // max(plants, 1))
+    latest_plain = first - RUN_UP if first - earliest > longest else -1
     for entry in filter(is_registered, reversed(sound)):
         frame = project.read_frame(entry.id)
         if frame.leaves and (entry.position <= latest_plain or _is_edited(frame)):
