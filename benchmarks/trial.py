@@ -8,8 +8,10 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,19 +27,26 @@ MUTANT, WILD_TYPE = "dry1", "Col-0"
 WITHIN = 3  # per cent
 
 
-def photograph(tray: Tray, folder: Path) -> pd.DataFrame:
-    """Write a tray's photos, and return the true area of each rank of each plant on each day."""
-    tray.write(folder)
-    return pd.DataFrame(
-        [
-            (tray.name, day, pot, plant.genotype, plant.treatment, rank, area, whole[rank])
-            for day in range(len(tray.times))
-            for pot, plant in tray.plants.items()
-            for whole in [tray.whole_areas_mm2(day, pot)]
-            for rank, area in tray.areas_mm2(day, pot).items()
-        ],
-        columns=[*PLANT, *GROUP, "leaf_rank", "area_mm2", "whole_area_mm2"],
-    )
+class Naming(NamedTuple):
+    """Counts over all photos."""
+
+    plants: int
+    with_the_right_pot_and_group: int
+    with_a_wrong_one: int
+    found_where_there_is_none: int
+    empty_pots: int
+    with_a_row_and_no_leaves: int
+
+
+def true_areas(trial: Trial) -> pd.DataFrame:
+    """Return a row for each rank of each plant on each day."""
+    rows = []
+    for tray in trial.trays:
+        for day, (pot, plant) in product(range(len(tray.times)), tray.plants.items()):
+            whole, who = tray.whole_areas_mm2(day, pot), (plant.genotype, plant.treatment)
+            for rank, area in tray.areas_mm2(day, pot).items():
+                rows.append((tray.name, day, pot, *who, rank, area, whole[rank]))
+    return pd.DataFrame(rows, columns=[*PLANT, *GROUP, "leaf_rank", "area_mm2", "whole_area_mm2"])
 
 
 def analyse(trial: Trial, folder: Path, out: Path) -> None:
@@ -68,7 +77,7 @@ def compare_plants(trial: Trial, truth: pd.DataFrame, out: Path) -> pd.DataFrame
     return both.assign(area_error=100 * (both.area_mm2 / both.area_mm2_true - 1))
 
 
-def naming(trial: Trial, plants: pd.DataFrame, out: Path) -> dict[str, int]:
+def naming(trial: Trial, plants: pd.DataFrame, out: Path) -> Naming:
     rows = pd.read_csv(out / "plants.csv")
     empty = {tuple(x) for x in rows.loc[rows.leaf_count == 0, PLANT].to_numpy()}
     truly_empty = {
@@ -81,14 +90,15 @@ def naming(trial: Trial, plants: pd.DataFrame, out: Path) -> dict[str, int]:
     is_right = real.named == real.pot
     for column in GROUP:
         is_right &= real[column] == real[f"{column}_true"]
-    return {
-        "Plants, over all photos": len(real.drop_duplicates(PLANT)),
-        "With the right pot, genotype and treatment": len(real[is_right].drop_duplicates(PLANT)),
-        "With a wrong one": int((real.named.notna() & ~is_right).sum()),
-        "Found where there is none": len(plants) - len(real.drop_duplicates(PLANT)),
-        "Empty pots, over all photos": len(truly_empty),
-        "With a row and no leaves": len(truly_empty & empty),
-    }
+    plant_count = len(real.drop_duplicates(PLANT))
+    return Naming(
+        plant_count,
+        len(real[is_right].drop_duplicates(PLANT)),
+        int((real.named.notna() & ~is_right).sum()),
+        len(plants) - plant_count,
+        len(truly_empty),
+        len(truly_empty & empty),
+    )
 
 
 def interaction(means: pd.Series) -> float:
@@ -128,8 +138,8 @@ def errors(name: str, values: pd.Series) -> None:
 def report(trial: Trial, truth: pd.DataFrame, out: Path) -> None:
     plants = compare_plants(trial, truth, out)
     header("Names", "Count")
-    for cells in naming(trial, plants, out).items():
-        row(*cells)
+    for name, count in naming(trial, plants, out)._asdict().items():
+        row(name.replace("_", " ").capitalize(), count)
     header("Error, %", "Values", "Mean", "Median size", "95th percentile", "Largest", "Within 3, %")
     errors("mm² for each pixel", plants.scale_error)
     errors("Plant area", plants.area_error)
@@ -147,12 +157,12 @@ def main(seed: int, keep: Path | None, **size) -> None:
     with TemporaryDirectory() as scratch:
         folder, out = (keep or Path(scratch)) / "photos", (keep or Path(scratch)) / "results"
         with ProcessPoolExecutor() as pool:
-            truth = pd.concat(pool.map(photograph, trial.trays, [folder] * len(trial.trays)))
+            list(pool.map(Tray.write, trial.trays, [folder] * len(trial.trays)))
         trial.write_sheet(folder / "samples.csv")
         began = time.perf_counter()
         analyse(trial, folder, out)
         print(f"From folder to report: {time.perf_counter() - began:.0f} s")
-        report(trial, truth, out)
+        report(trial, true_areas(trial), out)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+from scipy import ndimage
 
 from napari_leafseg.geometry import Region
 from napari_leafseg.leaves import DOUBTFUL_BELOW, Plant
@@ -16,6 +17,7 @@ from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Sighted, Track
 _PROVING_FRAMES = 3
 _SUPPORT = 0.5
 _STRAY_SUPPORT = 0.75  # for a leaf that turns up away from the heart
+_ENCLOSED = 0.4  # the share of a patch's rim that must lie on leaves
 
 
 def earned(plant: Rosette, last: bool = False) -> list[Track]:
@@ -26,7 +28,7 @@ def earned(plant: Rosette, last: bool = False) -> list[Track]:
 
 
 def _is_borne_out(track: Track, last: bool) -> bool:
-    if track.frames < _PROVING_FRAMES and not (last and track.expected):
+    if track.frames < _PROVING_FRAMES and not last:
         return False
     return track.support > (_SUPPORT if track.expected else _STRAY_SUPPORT)
 
@@ -75,16 +77,33 @@ def _pixels_by_track(sighted: dict[Track, Sighted], taken: np.ndarray) -> dict[T
     """Give candidates' pixels to their hosts, and leave out what another plant has `taken`."""
     pixels: dict[Track, Region] = {}
     for track, seen in sighted.items():
-        owner: Track | None = track
-        for _ in range(2):
-            owner = owner if owner is None or owner.proven else sighted[owner].host
-            owner = owner if owner in sighted else None
+        owner = _proven_host(track, sighted) or _enclosing(seen.pixels, sighted)
         free = seen.pixels.mask & ~taken[seen.pixels.slices]
-        if owner is not None and owner.proven and free.sum() > 0.5 * seen.pixels.area:
+        if owner is not None and free.sum() > 0.5 * seen.pixels.area:
             taken[seen.pixels.slices] |= free
             part = Region.from_mask(free, seen.pixels.origin)
             pixels[owner] = pixels.get(owner, Region.empty()) | part
     return pixels
+
+
+def _proven_host(track: Track | None, sighted: dict[Track, Sighted]) -> Track | None:
+    """Return the first that is proven of a track, its host, and that one's host."""
+    for _ in range(3):
+        if track not in sighted:
+            break
+        if track.proven:
+            return track
+        track = sighted[track].host
+    return None
+
+
+def _enclosing(patch: Region, sighted: dict[Track, Sighted]) -> Track | None:
+    """Return the leaf that borders most on a patch among leaves, such as the plant's heart."""
+    grown = ndimage.binary_dilation(np.pad(patch.mask, 1))
+    rim = Region((patch.origin[0] - 1, patch.origin[1] - 1), grown) - patch
+    contacts = {track: rim.overlap(x.pixels) for track, x in sighted.items() if track.proven}
+    is_enclosed = sum(contacts.values()) > _ENCLOSED * rim.area
+    return max(contacts, key=contacts.__getitem__) if is_enclosed else None
 
 
 def _confidence(seen: Sighted) -> float:
