@@ -12,9 +12,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.flir import thermogram_of
 from napari_leafseg.io.images import SUFFIXES, read_image
 from napari_leafseg.io.matrices import SMALLEST_SENSOR, TEXT_SUFFIXES, is_table
-from napari_leafseg.io.rasters import (
-    open_picture,
-)
+from napari_leafseg.io.rasters import open_picture
 
 PROJECT_NAME = "project.leafseg"
 PICTURE_FOLDERS = ("labels", "overlays")

@@ -97,7 +97,9 @@ def planes_are_frames(series: tifffile.TiffPageSeries, path: Path) -> bool:
 
 def check_whole(page: tifffile.TiffPage | tifffile.TiffFrame | None, name: Path | str) -> None:
     """tifffile would fill in what is missing with zeros."""
-    if page is None or len(page.dataoffsets) < np.prod(page.keyframe.chunked):
+    if page is None or page.keyframe is None:
+        raise cut_off(name)
+    if len(page.dataoffsets) < np.prod(page.keyframe.chunked):
         raise cut_off(name)
     ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
     if max(ends) > page.parent.filehandle.size:
@@ -106,7 +108,9 @@ def check_whole(page: tifffile.TiffPage | tifffile.TiffFrame | None, name: Path 
 
 def breaks_off(tiff: tifffile.TiffFile) -> bool:
     """Return whether the last page points to another. tifffile takes that for the end."""
-    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    pointer = tiff.pages.next_page_offset
+    assert pointer is not None  # Only a page's own sub-pages have none.
+    tiff.filehandle.seek(pointer)
     return any(tiff.filehandle.read(tiff.tiff.offsetsize))
 
 

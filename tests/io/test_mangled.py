@@ -174,6 +174,27 @@ def test_stacks(tmp_path, options):
                     assert stack.read(index).shape[:2] == stack.shape
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"imagej": True},
+        {"ome": True},
+        {"metadata": None},
+        {"compression": "lzw", "metadata": None},
+    ],
+)
+def test_a_cut_off_stack_never_loses_or_changes_a_frame_in_silence(tmp_path, options):
+    tifffile.imwrite(path := tmp_path / "stack.tif", FRAMES, **options)
+    data = path.read_bytes()
+    for length in np.random.default_rng(0).integers(len(data), size=MANGLINGS):
+        path.write_bytes(data[:length])
+        with result_or_error_naming(path), closing(Stack(path)) as stack:
+            for index in range(len(stack)):
+                np.testing.assert_array_equal(stack.read(index), FRAMES[index])
+            assert len(stack) == len(FRAMES)
+
+
 def lines_of(separator, decimal="."):
     rows = (separator.join(f"{value:.2f}" for value in row) for row in SCENE)
     return "\r\n".join(rows).replace(".", decimal)
