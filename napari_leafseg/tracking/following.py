@@ -16,7 +16,7 @@ from napari_leafseg.leaves import DOUBTFUL_BELOW
 from napari_leafseg.model import Model
 from napari_leafseg.rosette.closeup import working_zoom
 from napari_leafseg.rosette.confidence import confidences
-from napari_leafseg.rosette.fragments import find_fragments
+from napari_leafseg.rosette.fragments import Fragments, find_fragments
 from napari_leafseg.rosette.grouping import Moves, group_fragments
 from napari_leafseg.rosette.plants import centre_near, owners_of
 from napari_leafseg.rosette.regions import Regions
@@ -24,6 +24,7 @@ from napari_leafseg.tracking.assignment import Shares, assign
 from napari_leafseg.tracking.drafts import PlantDraft
 from napari_leafseg.tracking.looking import look
 from napari_leafseg.tracking.matching import Claim
+from napari_leafseg.tracking.pallor import are_pale, foliage_colour
 from napari_leafseg.tracking.patches import warped
 from napari_leafseg.tracking.tracks import Rosette, Sighted, Track
 
@@ -57,7 +58,8 @@ def follow(
         centre = _centre(seen.evidence, window.to_window(plant.centre), plant.diameter * zoom)
         fragments = find_fragments(seen.evidence)
         owners = owners_of(fragments, np.vstack([centre, window.to_window(rivals)]))
-        fragments = fragments.keeping((owners == 0) | (fragments.means(seen.known) > 0.5))
+        is_own = (owners == 0) & ~_are_grains(fragments, seen.rgb, owners == 0, plant)
+        fragments = fragments.keeping(is_own | (fragments.means(seen.known) > 0.5))
         if seen.faint or not _is_cut(fragments.labels, window, image.shape):
             break
     plant.clarity = max(seen.clarity, _CLARITY_MEMORY * plant.clarity)
@@ -107,6 +109,19 @@ def follow(
             draft.leaves[track] = sighted
     plant.update(draft.leaves, seen.faint)
     return draft
+
+
+def _are_grains(
+    fragments: Fragments, rgb: np.ndarray | None, own: np.ndarray, plant: Rosette
+) -> np.ndarray:
+    """Tell which fragments are too pale for the plant, whose colour its `own` ones update."""
+    if rgb is None or not own.any():
+        return np.zeros_like(own)
+    colours = fragments.means(np.moveaxis(rgb, 2, 0))
+    leafy = own if plant.colour is None else own & ~are_pale(colours, plant.colour)
+    if leafy.any() or plant.colour is None:
+        plant.colour = foliage_colour(colours[leafy], fragments.areas[leafy])
+    return are_pale(colours, plant.colour)
 
 
 def _is_cut(labels: np.ndarray, window: Window, shape: tuple[int, ...]) -> bool:

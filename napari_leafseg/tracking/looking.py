@@ -36,6 +36,8 @@ class Look:
     """How many times the ground's noise the leaves stand out, in a one-channel frame."""
     faint: bool
     """Whether the leaves hardly stand out from the ground."""
+    rgb: np.ndarray | None
+    """(H/2, W/2, 3), of a colour photo."""
 
 
 def look(
@@ -73,7 +75,9 @@ def look(
     for polygon in references:
         region = rasterise(window.to_window(polygon), window.shape)
         leafy[region.slices][region.mask] = 0
-    return Look(replace(evidence, plant=leafy), shades, resized(was_leaf, half), clarity, faint)
+    colours = rgb[::2, ::2] if image.ndim == 3 else None
+    evidence = replace(evidence, plant=leafy)
+    return Look(evidence, shades, resized(was_leaf, half), clarity, faint, colours)
 
 
 def _last_places(plant: Rosette, window: Window) -> np.ndarray:

@@ -98,12 +98,14 @@ def _proven_host(track: Track | None, sighted: dict[Track, Sighted]) -> Track | 
 
 
 def _enclosing(patch: Region, sighted: dict[Track, Sighted]) -> Track | None:
-    """Return the leaf that borders most on a patch among leaves, such as the plant's heart."""
+    """Return the large leaf that borders most on a patch among leaves, such as the plant's heart."""
     grown = ndimage.binary_dilation(np.pad(patch.mask, 1))
     rim = Region((patch.origin[0] - 1, patch.origin[1] - 1), grown) - patch
     contacts = {track: rim.overlap(x.pixels) for track, x in sighted.items() if track.proven}
     is_enclosed = sum(contacts.values()) > _ENCLOSED * rim.area
-    return max(contacts, key=contacts.__getitem__) if is_enclosed else None
+    # It would distort a bud.
+    large = [x for x, n in contacts.items() if n and sighted[x].pixels.area > 4 * patch.area]
+    return max(large, key=contacts.__getitem__, default=None) if is_enclosed else None
 
 
 def _confidence(seen: Sighted) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.following import follow
 from napari_leafseg.tracking.hindsight import rejoin, trace_back
 from napari_leafseg.tracking.outlining import Settled, outlined
+from napari_leafseg.tracking.pallor import are_pale, foliage_colour
 from napari_leafseg.tracking.scenes import Scene
 from napari_leafseg.tracking.settling import earned, settle
 from napari_leafseg.tracking.succession import part_from_usurper
@@ -139,7 +140,9 @@ class Tracker:
             closeup = look_closely(network, rgb, sighting, np.delete(centres, index, 0))
             if is_plant(closeup, self._model.calibration):
                 centre = closeup.window.to_image(closeup.centre)
-                new.append(Rosette(centre, sighting.corners, sighting.leaf_size))
+                colour = closeup.rgb[closeup.fragments.labels > 0].mean(0)
+                new.append(Rosette(centre, sighting.corners, sighting.leaf_size, colour=colour))
+        new = _without_grains(new, known)
         return [new[index] for index in reading_order([plant.centre for plant in new])]
 
     def _number(self, draft: Draft) -> None:
@@ -149,6 +152,15 @@ class Tracker:
                 if track.proven:
                     track.id = track.id or next(self._leaf_ids)
                     plant.id = plant.id or next(self._plant_ids)
+
+
+def _without_grains(new: list[Rosette], known: list[Rosette]) -> list[Rosette]:
+    """Drop the new plants that are white, where the others are plainly coloured."""
+    if not new:
+        return new
+    colours = np.array([plant.colour for plant in new + known if plant.colour is not None])
+    pale = are_pale(colours[: len(new)], foliage_colour(colours, np.ones(len(colours))))
+    return list(compress(new, ~pale))
 
 
 def _unregistered(draft: Draft) -> Draft:

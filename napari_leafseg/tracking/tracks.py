@@ -94,6 +94,8 @@ class Rosette:
     """The greatest area that it has had."""
     surveyed: float = 0.0
     """What that was when new plants were last looked for."""
+    colour: np.ndarray | None = None
+    """That of its foliage, in photos."""
 
     def recall(self) -> None:
         """After a short faint spell, go back to where the leaves were last seen clearly."""

@@ -1,3 +1,5 @@
+import numpy as np
+
 from napari_leafseg.io.models import default_model
 from napari_leafseg.simulate import simulate_trial
 from napari_leafseg.tracking.track import track
@@ -19,3 +21,14 @@ def test_a_seedling_that_comes_up_late_is_found_as_the_others_grow():
     results = track([tray.photo(day).image for day in (3, 4, 6)] + later, default_model())
     counts = [len(result.frame.plants) for result in results]
     assert counts[:3] == [1, 1, 1] and counts[-2:] == [2, 2]
+
+
+def test_coarse_perlite_gives_no_plant():
+    tray = simulate_trial(4, trays=2, genotypes=2).trays[1]
+    photo, corner = tray.photo(0), (slice(400, 1050), slice(850, 1300))
+    (result,) = track([photo.image[corner]], default_model())
+    on_leaves = photo.labels[corner] > 0
+    for plant in result.frame.plants:
+        own = [leaf.pixels.points for leaf in result.frame.leaves if leaf.plant == plant.id]
+        assert on_leaves[*np.vstack(own).T].mean() > 0.7
+    assert len(result.frame.plants) >= 5
