@@ -175,7 +175,7 @@ def test_commands_and_options_that_are_named_exist(page):
     inline = [span.content for span in spans(page) if span.type == "code_inline"]
     lines = [command[1] for command in map(COMMAND.fullmatch, inline) if command]
     for line in lines + [x.code for x in examples(page) if x.language == "sh"]:
-        name = "" if line.startswith("-") else line.split()[0]
+        name = "" if line.startswith(("-", "COMMAND")) else line.split()[0]
         assert name in options(), line
         assert set(re.findall(r"(?<![\w-])--[\w-]+", line)) <= options()[name], line
 
@@ -217,7 +217,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_links_every_page():
     linked = {file for file, _ in local_links(ROOT / "README.md")}
-    assert set(ROOT.glob("docs/*.md")) <= linked
+    assert not [page.name for page in ROOT.glob("docs/*.md") if page not in linked]
 
 
 def test_the_citation_and_the_changelog_are_for_this_version():
