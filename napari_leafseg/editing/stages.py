@@ -46,7 +46,7 @@ def stills_by_project(album: Sequence[Listed]) -> dict[tuple[Path, ...], list[Im
     """Return the album's files of one image each, by the places of their project."""
     places_of = cache(lambda folder, root: places_for_file(firsts[folder], root))
     firsts = {x.path.parent: x.path for x in reversed(album) if isinstance(x, ListedFile)}
-    stills = defaultdict(list)
+    stills: dict[tuple[Path, ...], list[ImageFile]] = defaultdict(list)
     for item in album:
         if isinstance(item, ListedEntry) and item.entry.path:
             stills[item.project,].append(ImageFile(item.entry.path, item.name))

@@ -138,7 +138,7 @@ class Album:
             self.opening = ""
             if isinstance(unanswered := opened.exception(), Unanswered):
                 if answer := ask(workspace.window, unanswered.questions[0]):
-                    self._open_frames(listed, then, **answers | answer.changes)
+                    self._open_frames(listed, then, **{**answers, **answer.changes})
                 return
             self._layer = workspace.films.show(opened.result(), listed.name)
             workspace.viewer.reset_view()

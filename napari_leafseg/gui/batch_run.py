@@ -24,8 +24,8 @@ class BatchRun:
         panel.polled.connect(self._draw)
         panel.running_changed.connect(self._on_running)
 
-    def start(
-        self, work: Callable[[Batch, Progress], object], finish: Callable[[Batch, object], str]
+    def start[Outcome](
+        self, work: Callable[[Batch, Progress], Outcome], finish: Callable[[Batch, Outcome], str]
     ) -> None:
         workspace = self._workspace
         refuse_while_running(workspace)

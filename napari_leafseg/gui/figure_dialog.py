@@ -176,14 +176,18 @@ class FigureDialog(QDialog):
         if since == DATE and not (since := self.date.text().strip()):
             self._show(None)
             raise LeafsegError("Type the date from which time counts.")
-        return Chart(self.trait.value, *self.subject.value, by, since)
+        table, ranks = self.subject.value
+        return Chart(self.trait.value, table, ranks, by, since)
 
     def _list_choices(self) -> None:
         if self._measured is None:
             return
         results = self._measured.results
         first = tuple(results.ranks[:FIRST_RANKS])
-        subjects = [("whole plants", ("plants", ())), ("a plant's mean leaf", ("leaves", ()))]
+        subjects: list[tuple[str, object]] = [
+            ("whole plants", ("plants", ())),
+            ("a plant's mean leaf", ("leaves", ())),
+        ]
         if len(first) > 1:
             subjects.append((f"leaves {first[0]} to {first[-1]}", ("leaves", first)))
         subjects += [(f"leaf {rank}", ("leaves", (rank,))) for rank in results.ranks]

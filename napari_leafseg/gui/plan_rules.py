@@ -1,5 +1,8 @@
 """The controls that say how a folder's images form series, and where their times come from."""
 
+# PyQt5's stubs give its scoped enums no type.
+# mypy: disable-error-code="arg-type"
+
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -140,4 +143,4 @@ class PlanRules(QWidget):
     def _with_sheet(self, plan: Plan, path: Path | None = None) -> Plan | None:
         file = path or QFileDialog.getOpenFileName(self, "Sample sheet", str(plan.root), FILES)[0]
         sheet = with_answers(self, partial(read_sheet, Path(file))) if file else None
-        return sheet and plan.with_sheet(sheet)
+        return plan.with_sheet(sheet) if sheet else None

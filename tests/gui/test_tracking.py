@@ -233,13 +233,13 @@ def test_counts_get_a_scale_times_and_a_logger(user, tmp_path, monkeypatch):
         open_in(user.viewer, stack)
 
 
-def test_a_bad_clock_and_a_bad_frame_are_named(user, frames):
+def test_an_odd_name_and_a_bad_frame_are_named(user, frames):
     files = sorted(frames.iterdir())
     files[2].write_text("not a picture")
     files[0].rename(frames / "z 2025-06-01-08-00.tif")
     open_in(user.viewer, frames)
     film, warnings = opened(user), user.steps.track.notes.warnings
-    assert "clock runs backwards" in warnings.text() and warnings.isVisible()
+    assert "named unlike the other frames" in warnings.text() and warnings.isVisible()
     assert not (frames / "project.leafseg").exists()
     assert files[2].name in track_from_truth(user)
     film.go_to(2)
@@ -248,7 +248,7 @@ def test_a_bad_clock_and_a_bad_frame_are_named(user, frames):
     user.close_all()
     open_in(user.viewer, frames / "project.leafseg")
     opened(user)
-    assert "clock runs backwards" in warnings.text()
+    assert "named unlike the other frames" in warnings.text()
 
 
 def test_track_takes_a_folder_of_photos_as_a_time_lapse(user, tmp_path):
