@@ -113,7 +113,13 @@ def report(name: str, truths: Sequence[Truth], tracking: bool) -> None:
                         found = list(track(truth.images[span], default_model()))
                     rows += compared(found, true, truth)
             shares = 100 * pd.DataFrame(rows).astype(float).mean()
-            row(name, leaves, frames, len(rows), *(f"{x:.1f}" for x in shares))
+            row(
+                name,
+                leaves,
+                frames,
+                len(rows),
+                *("" if np.isnan(x) else f"{x:.1f}" for x in shares),
+            )
 
 
 def main(bench: Path, plants: list[int], trays: int, seed: int, tracking: bool) -> None:

@@ -90,8 +90,9 @@ def untangled(courses: list[Course]) -> list[Course]:
     """Give an old leaf its first frames back from the id that went on with a leaf above it.
 
     The old leaf shows itself by turning up again where that id began, and by growing no more.
+    `courses` are in order of appearance, as is the result.
     """
-    leaves = sorted(courses, key=lambda x: (x.first, x.leaf))
+    leaves = list(courses)
     for at, late in enumerate(leaves):
         if late.gain > _OUTGROWN:
             continue
@@ -104,7 +105,7 @@ def untangled(courses: list[Course]) -> list[Course]:
                 leaves[at] = replace(taker.part(slice(own)), leaf=late.leaf).followed_by(late)
                 leaves[other] = taker.part(slice(own, None))
                 break
-    return leaves
+    return sorted(leaves, key=lambda leaf: leaf.first)
 
 
 def rejoined(courses: list[Course]) -> tuple[list[Course], dict[int, int]]:

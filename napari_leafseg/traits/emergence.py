@@ -68,7 +68,7 @@ class _Plant:
         self._smallest = {leaf for leaf in leaves if self._turns_up_smallest(leaf)}
         new = [x.reaches[0] for x in self._smallest if _grew(x) or not self._pace]
         self._new = float(np.median(new)) if new else self._longest / 5
-        self._delay = max(self._step / 3, _DELAY * self._new / self._pace if self._pace else 0)
+        self._delay = _DELAY * self._new / self._pace if self._pace else 0.0
         self._heart = _OUT_OF_THE_HEART * self._new
         self._exits = {
             leaf: leaf.times[np.argmax(leaf.growth > self._heart)]
@@ -77,7 +77,8 @@ class _Plant:
         }
 
     def birth_of(self, leaf: Course) -> Birth | None:
-        time, reach, least = leaf.times[0], leaf.reaches[0], self._delay
+        time, reach, is_given = leaf.times[0], leaf.reaches[0], leaf.confidences[0] == 1
+        least = max(self._step / 3, 0 if is_given else self._delay)
         if stay := self._usual_stay_if_overtaken(leaf):
             if leaf not in self._exits:
                 return None

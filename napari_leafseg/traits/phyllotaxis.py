@@ -19,7 +19,7 @@ GOLDEN_ANGLE = 137.5
 MOST_LEAVES = 100
 """More are no rosette that a photo can order."""
 
-_BEAM = 1000
+_BEAM, _QUICK_BEAM = 1000, 150
 _HOPELESS = 12.0  # An order that costs so much more than the best is given up.
 _WAITING, _NO_LEAF = -1, -2
 _SKIPS = np.arange(3)
@@ -87,15 +87,18 @@ class _Beam(NamedTuple):
     """Each leaf's, or `_WAITING`, or `_NO_LEAF`."""
 
 
-def places_of(clues: Clues) -> list[Place]:
-    """Return each leaf's place in the likeliest order."""
+def places_of(clues: Clues, quick: bool = False) -> list[Place]:
+    """Return each leaf's place in the likeliest order. A `quick` search misses it more often."""
+    width = _QUICK_BEAM if quick else _BEAM
     count, old = len(clues.bearings), np.isfinite(clues.reaches).sum()
     hand, pace = (x.ravel() for x in np.meshgrid([1, -1, 0], np.arange(len(_HALF_GROWN))))
     cost = np.where(hand, 0, _NO_PATTERN) + np.log(_HALF_GROWN[pace] / (old / _PACE)) ** 2
     zero, none = np.zeros(len(hand)), np.full(len(hand), -1)
     beam = _Beam(cost, hand, pace, zero, zero, none, none, np.full((len(hand), count), _WAITING))
     for _ in range(count):
-        parts = zip(_placing_one(beam, clues), _dropping_one(beam, clues), strict=True)
+        parts = zip(
+            _placing_one(beam, clues, width), _dropping_one(beam, clues, width // 5), strict=True
+        )
         beam = _Beam(*map(np.concatenate, parts))
     best, odds = beam.places[beam.cost.argmin()], np.exp(beam.cost.min() - beam.cost)
     shares = odds @ (beam.places == best) / odds.sum()
@@ -105,7 +108,7 @@ def places_of(clues: Clues) -> list[Place]:
     ]
 
 
-def _placing_one(beam: _Beam, clues: Clues) -> _Beam:
+def _placing_one(beam: _Beam, clues: Clues, width: int) -> _Beam:
     """Costs have the axes: the beam, the places skipped, and the leaf that comes next."""
     waiting, old = beam.places == _WAITING, int(np.isfinite(clues.reaches).sum())
     hand, phase, last = (x[:, None, None] for x in (beam.hand, beam.phase, beam.last))
@@ -120,7 +123,7 @@ def _placing_one(beam: _Beam, clues: Clues) -> _Beam:
         + np.where(begun * hand, spiral, _ANY_ANGLE)
         + size_cost
     )
-    parent, skip, leaf = chosen = _cheapest(total, _BEAM)
+    parent, skip, leaf = chosen = _cheapest(total, width)
     return _extended(beam, parent, leaf, place[parent, skip, 0])._replace(
         cost=total[chosen],
         last=place[parent, skip, 0],
@@ -129,11 +132,11 @@ def _placing_one(beam: _Beam, clues: Clues) -> _Beam:
     )
 
 
-def _dropping_one(beam: _Beam, clues: Clues) -> _Beam:
+def _dropping_one(beam: _Beam, clues: Clues, width: int) -> _Beam:
     """Leaves are dropped before any is placed, and in their order, so that no order comes twice."""
     may = (beam.last < 0)[:, None] & (beam.latest[:, None] < np.arange(len(clues.trust)))
     total = np.where(may, beam.cost[:, None] + _ANY_ANGLE + clues.trust, np.inf)
-    parent, leaf = chosen = _cheapest(total, _BEAM // 10)
+    parent, leaf = chosen = _cheapest(total, width)
     return _extended(beam, parent, leaf, _NO_LEAF)._replace(cost=total[chosen])
 
 

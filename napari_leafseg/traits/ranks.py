@@ -42,12 +42,14 @@ def rank_leaves(courses: Iterable[Course], start: int = 0) -> dict[int, Rank]:
     """Return the ranks of one plant's leaves, by id. `start` is the series' first clear frame."""
     courses = list(courses)
     ranks = {course.leaf: Rank(None, estimated=True) for course in courses}
-    joined, heirs = rejoined(untangled(courses))
+    joined, heirs = rejoined(courses)
+    joined = untangled(joined)
     births = births_of(joined)
     if len(births) > MOST_LEAVES:
         return ranks
     leaves, first = list(births), joined[0].first
-    places = zip(places_of(_clues(leaves, list(births.values()))), leaves, strict=True)
+    is_still = all(leaf.last == first for leaf in leaves)  # They come by the thousand.
+    places = zip(places_of(_clues(leaves, list(births.values())), is_still), leaves, strict=True)
     stem = {at.index: (leaf, at.probability) for at, leaf in places if at.index is not None}
     germinated = first > start and sum(leaf.first == first for leaf in leaves) <= COTYLEDONS
     seen = [births[leaf].frame for leaf, _ in stem.values() if births[leaf].seen]

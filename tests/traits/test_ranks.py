@@ -136,13 +136,15 @@ def test_a_thicket_has_no_ranks():
     assert set(numbers(thicket).values()) == {None}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(100))
 def test_any_leaves_get_ranks_that_no_two_share_in_a_frame(seed):
     rng, plant = np.random.default_rng(seed), {}
     for leaf in range(rng.integers(1, 14)):
         days = np.unique(rng.integers(0, rng.integers(1, 12), rng.integers(1, 9)))
-        reaches = rng.choice([1, 5, 20, 21, 90], len(days))
-        plant[leaf] = course(leaf, days, rng.uniform(0, 360), reaches, rng.choice([0, 0.5, 1]))
+        reaches = rng.choice([1, 20, 22]) * rng.choice([0.9, 1, 1.02, 1.2]) ** (days - days[0])
+        plant[leaf] = course(
+            leaf, days, rng.choice([0, 10, 90, 180]), reaches, rng.choice([0, 0.5, 1])
+        )
     found = numbers(plant)
     assert found.keys() == plant.keys()
     for day in range(12):
