@@ -140,11 +140,13 @@ def _search(project: Project, series_id: int, size: Size | None) -> Callable[[],
 
 
 def _single_pot(entry: Entry | None) -> Found:
-    return entry and (FoundGrid(replace(Grid.over(entry.shape, 1, 1), rough=True), True), entry)
+    if entry is None:
+        return None
+    return FoundGrid(replace(Grid.over(entry.shape, 1, 1), rough=True), sure=True), entry
 
 
 def _first_sure(views: list[_View], series: Series, size: Size | None) -> Found:
-    doubtful = None
+    doubtful: Found = None
     for entry, points, frame, given in views:
         try:
             image = read_file(entry, series, Reader()).image if given is None else given
@@ -153,7 +155,8 @@ def _first_sure(views: list[_View], series: Series, size: Size | None) -> Found:
         found = find_grid(image, points, frame.labels() > 0, size)
         if found and found.sure:
             return found, entry
-        doubtful = doubtful or (found and (found, entry))
+        if found and not doubtful:
+            doubtful = found, entry
     return doubtful
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from scipy import ndimage
 
-from napari_leafseg.geometry import project
+from napari_leafseg.geometry import project, translation, turn_of
 from napari_leafseg.tracking.registration import View, candidates, matched_near, tightened
 from napari_leafseg.tracking.tracks import Rosette
 
@@ -17,6 +17,8 @@ _PLACEMENTS_TRIED = 4
 _SAME_PLANTS = 0.55  # the share of the earlier leaves' pixels that must lie on leaves again
 _OVERGROWN = 0.85  # from this share on, the plants may have outgrown what told them apart
 _TELLING = 0.6  # leaves may miss this share of what they would miss on other plants
+_NEARLY = 0.75  # of the best map's share, which a plain shift must reach
+_SWING = 15  # degrees by which leaves may turn of themselves
 _TRAY = 3  # plants
 _POT = 0.3  # of the distance to the next plant: a radius that stays clear of the rims
 _SAME_POTS = 0.22  # the share of that ground and those leaves that must be found again
@@ -69,7 +71,10 @@ class Scene:
         share, (matrix, sure) = max(shares), doubtful[int(np.argmax(shares))]
         if share <= _SAME_PLANTS:
             return None
-        if not is_tray or self._has_same_pots(view, matrix):
+        if not is_tray:
+            is_alike = np.allclose(self.view.shape, view.shape, rtol=0.1)
+            return _plainer(matrix, points, now) if is_alike else matrix
+        if self._has_same_pots(view, matrix):
             return matrix
         # Turned about its centre, each plant stands in for any other of its size.
         turned = np.vstack([(own - p.centre)[:, ::-1] * (1, -1) + p.centre for p, own in leaves])
@@ -93,6 +98,15 @@ class Scene:
         centres = np.array([plant.centre for plant in self.plants])
         gaps = np.sort(np.linalg.norm(centres - centres[:, None], axis=2), 1)[:, 1]
         return matched_near(self.view, view, matrix, centres, _POT * np.median(gaps)) > _SAME_POTS
+
+
+def _plainer(matrix: np.ndarray, points: np.ndarray, leaves: np.ndarray) -> np.ndarray:
+    """Return a shift if it also puts `points` on `leaves`. A zoom of leaves alone is growth."""
+    mapped = project(matrix, points)
+    by = (mapped - points).mean(0)
+    least = max(_SAME_PLANTS, _NEARLY * _share_on(leaves, mapped))
+    will_do = abs(turn_of(matrix)) < _SWING and _share_on(leaves, points + by) > least
+    return translation(by) if will_do else matrix
 
 
 def _share_on(mask: np.ndarray, points: np.ndarray) -> float:

@@ -98,7 +98,7 @@ def _proven_host(track: Track | None, sighted: dict[Track, Sighted]) -> Track | 
 
 
 def _enclosing(patch: Region, sighted: dict[Track, Sighted]) -> Track | None:
-    """Return the large leaf that borders most on a patch among leaves, such as the plant's heart."""
+    """Return the large leaf that borders most on a patch among leaves, such as the heart."""
     grown = ndimage.binary_dilation(np.pad(patch.mask, 1))
     rim = Region((patch.origin[0] - 1, patch.origin[1] - 1), grown) - patch
     contacts = {track: rim.overlap(x.pixels) for track, x in sighted.items() if track.proven}

@@ -83,12 +83,19 @@ class Tracker:
             self._is_anchored |= draft.tracked.transform is not None and any(
                 track.proven for plant in draft.plants for track in plant.tracks
             )
-            while self._is_anchored and len(waiting) > LAG:
+            while len(waiting) > LAG and self._may_finish(waiting[0]):
                 yield oldest()
         for plant in self._series.plants if self._series else []:
             _review(plant, list(waiting), last=True)
         while waiting:
             yield oldest()
+
+    def _may_finish(self, draft: Draft) -> bool:
+        """A frame of an empty scene waits, as the series may yet start anew without it."""
+        if draft.tracked.transform is None:
+            return True
+        self._is_anchored |= bool(self._series and self._series.plants)
+        return self._is_anchored
 
     def _step(self, image: np.ndarray | None) -> Draft:
         if image is None:

@@ -4,7 +4,9 @@ import numpy as np
 from PIL import Image
 
 from napari_leafseg.geometry import project
+from napari_leafseg.io.models import default_model
 from napari_leafseg.tracking.registration import is_blank, landmarks_of, register
+from napari_leafseg.tracking.track import track
 
 
 def test_a_tray_turned_round_comes_out_turned(real_data):
@@ -21,3 +23,9 @@ def test_padded_crops_of_a_growing_rosette_differ_by_a_shift(real_data):
     assert not any(map(is_blank, photos))
     for before, after in pairwise(map(landmarks_of, photos[-4:])):
         assert np.allclose(register(before, after)[:2, :2], np.eye(2), atol=0.02)
+
+
+def test_a_seedling_that_grows_is_not_taken_for_a_zoom(real_data):
+    paths = sorted((real_data / "growth_series").glob("*.jpg"))[:3]
+    for result in track((np.array(Image.open(path)) for path in paths), default_model()):
+        assert np.allclose(result.transform[:, :2], np.eye(3, 2), atol=1e-5)
