@@ -17,13 +17,15 @@ def opening() -> dict[str, float]:
     viewer = napari.Viewer()
     QTest.qWait(500)
     began = time.perf_counter()
-    viewer.window.add_plugin_dock_widget("napari-leafseg", "All steps")
+    _, steps = viewer.window.add_plugin_dock_widget("napari-leafseg", "All steps")
     QApplication.processEvents()
     shown = time.perf_counter() - began
 
     from napari_leafseg.editing.warming import warm_up
 
-    while warm_up().is_alive():
+    QTest.qWait(500)
+    spare_work = steps.workspace.in_spare_time(lambda: None)
+    while warm_up().is_alive() or not spare_work.done():
         QTest.qWait(20)
     ready = time.perf_counter() - began
     viewer.close()

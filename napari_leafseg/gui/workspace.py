@@ -11,7 +11,7 @@ from weakref import WeakSet
 
 import numpy as np
 from napari import Viewer
-from napari.layers import Image, Layer
+from napari.layers import Image, Layer, Shapes
 from napari.utils.events import Event
 from napari.utils.notifications import show_warning
 from qtpy.QtCore import QObject, QSignalBlocker, QTimer, Signal
@@ -294,6 +294,7 @@ class Workspace(QObject):
     def _warm_up(self) -> None:
         warm_up()
         self.in_spare_time(partial(import_module, "pandas"))  # Or the first layer waits for it.
+        self.in_spare_time(Shapes)  # After installing, napari compiles for seconds on its first.
 
     def _has_tracks(self, image: Image) -> bool:
         film = self.films.get(image)
