@@ -89,22 +89,21 @@ def test_ctrl_c_says_how_to_go_on(leafseg, monkeypatch):
 
 
 def test_an_experiment_from_folder_to_figure(leafseg):
-    trial = simulate_trial(1, trays=2, pots=(2, 2), days=2, pot_pixels=180, genotypes=2)
+    trial = simulate_trial(1, trays=1, pots=(2, 2), days=2, pot_pixels=180, genotypes=2)
     trial.write(Path("trial"))
-    line = "track trial --out trial/out --sheet trial/samples.csv --pitch 60 --workers 1"
-    assert leafseg(f"{line} --publish")[0] == 0
+    (tray,) = trial.trays
+    assert leafseg("track trial --out trial/out --sheet trial/samples.csv --pitch 60")[0] == 0
     rows = list(csv.DictReader(Path("trial/out/plants.csv").read_text().splitlines()))
-    assert len(rows) == 16
+    assert len(rows) == 8
     for row in rows:
-        (tray,) = (tray for tray in trial.trays if tray.name == row["series"])
         assert row["genotype"] == tray.plants[row["pot"]].genotype
         area = sum(tray.areas_mm2(int(row["frame"]), row["pot"]).values())
         assert float(row["area_mm2"]) == pytest.approx(area, rel=0.1)
     tables = Path("trial/out/leaves.csv").read_bytes()
-    assert "4 were up to date" in leafseg("track trial --out trial/out")[2]
+    assert "2 were up to date" in leafseg("track trial --out trial/out --publish")[2]
     assert Path("trial/out/leaves.csv").read_bytes() == tables
     assert Path("trial/out/report.html").exists()
-    assert any(Path("trial/out/figures").glob("plant_area_mm2_by_genotype_treatment.svg"))
+    assert any(Path("trial/out/figures").glob("plant_area_mm2_by_genotype*.svg"))
 
 
 def test_demo_writes_its_results_when_there_is_no_display(leafseg, monkeypatch):

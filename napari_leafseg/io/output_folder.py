@@ -96,11 +96,8 @@ def find_inputs(paths: list[Path], out_dir: Path | None, others: list[Path]) -> 
     """Return the images at `paths`, without the results in `out_dir` or the `others`."""
     outputs = {path.resolve() for path in others if path.is_file()}
     outputs |= {path.resolve() for path in outputs_in(out_dir)} if out_dir else set()
-    images = [
-        image
-        for image in find_images(paths, exclude=others)
-        if outputs.isdisjoint([path := image.path.resolve(), *path.parents])
-    ]
+    found = ((image, image.path.resolve()) for image in find_images(paths, exclude=others))
+    images = [image for image, path in found if outputs.isdisjoint([path, *path.parents])]
     if not images:
         for folder in filter(Path.is_dir, paths):
             for movie in list_files(folder, MOVIE_SUFFIXES):

@@ -1,7 +1,5 @@
 """Measurements and fitted leaves of groups of one plant's fragments."""
 
-from functools import cache
-
 import numpy as np
 from scipy import ndimage
 from skimage.measure import points_in_poly
@@ -33,7 +31,9 @@ class Regions:
         cores = ndimage.label((evidence.depth > 0.6) & (evidence.border < 0.5))[0]
         self.cores = fragments.maxima(cores)
         self.contact, self.border, self.saddle = _contacts(fragments)
-        self.fit, self.fit_cues = cache(self._fit), cache(self._fit_cues)
+        # Cached bound methods would make a cycle, which keeps each plant's maps for long.
+        self._fits: dict[Group, RegionFit] = {}
+        self._cues: dict[Group, np.ndarray] = {}
 
     def area(self, group: Group) -> int:
         return int(self.fragments.areas[list(group)].sum())
@@ -51,6 +51,16 @@ class Regions:
         points = self.fragments.sample(pixels)
         points = points[:: 1 + len(points) // 80]
         return float(points_in_poly(points, self.fit(leaf).leaf.outline).mean())
+
+    def fit(self, group: Group) -> RegionFit:
+        if group not in self._fits:
+            self._fits[group] = self._fit(group)
+        return self._fits[group]
+
+    def fit_cues(self, group: Group) -> np.ndarray:
+        if group not in self._cues:
+            self._cues[group] = self._fit_cues(group)
+        return self._cues[group]
 
     def _fit_cues(self, group: Group) -> np.ndarray:
         fit = self.fit(group)

@@ -1,4 +1,5 @@
 import csv
+import gc
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ from PIL import Image
 
 from napari_leafseg.batch import segment_files
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.evidence.network import Evidence
 from napari_leafseg.io.images import read_labels
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.samples import sample_image, sample_labels
@@ -106,3 +108,14 @@ def test_own_outputs_are_not_inputs_even_when_named(photos, run):
     run()
     with pytest.raises(LeafsegError, match="no PNG"):
         segment_files((photos / "out").iterdir(), photos / "out")
+
+
+def test_evidence_is_freed_without_the_garbage_collector(run, request):
+    def maps():
+        return sum(type(each) is Evidence for each in gc.get_objects())
+
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    before = maps()
+    run(method=Method.FULL)
+    assert maps() == before
