@@ -86,6 +86,8 @@ class Studio:
 
     def save(self, name: str, widget: QWidget | None = None) -> None:
         self.rest()
+        QTest.qWait(1000)  # Qt lays out one level of widgets at a time.
+        self.viewer.help = ""
         for notice in self.workspace.window.findChildren(QDialog):
             if not notice.isWindow():  # napari's own, over the canvas
                 notice.hide()
@@ -164,7 +166,7 @@ def main() -> None:
         stack.enter_context(patch("platformdirs.user_data_path", return_value=scratch))
         get_settings(path=None)
         for name in options.only:
-            studio = Studio(options.keep or scratch)
+            studio = Studio((options.keep or scratch) / "My experiments")
             SCENES[name](studio)
             studio.viewer.layers.clear()
             studio.rest()

@@ -72,7 +72,8 @@ def _draw_grid(
     for name, cell in zip(grid.names, cells, strict=True):
         if size >= NAMED_FROM_PX or name == "A1":
             draw_badge(painter, cell[cell.sum(1).argmin()] + (15, 11), name, plain=False)
-        for above, text in enumerate(captions.get(name, ())[::-1] * int(size >= CAPTIONED_FROM_PX)):
+        lines = captions.get(name, ()) if size >= CAPTIONED_FROM_PX else ()
+        for above, text in enumerate(reversed(lines)):
             bottom = cell[:, 0].mean(), np.sort(cell[:, 1])[2] - 10 - 15 * above
             draw_badge(painter, bottom, text, plain=False)
 
