@@ -105,7 +105,7 @@ def compared(row: Row, references: list[Row], entry: Entry, series: Series) -> R
 
 
 def by_plant(leaves: Iterable[Row]) -> dict[object, list[Row]]:
-    plants = defaultdict(list)
+    plants: dict[object, list[Row]] = defaultdict(list)
     for row in leaves:
         plants[row["plant"]].append(row)
     return dict(plants)

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,8 +65,8 @@ def read_courses(project: Project, series_id: int) -> tuple[dict[int, dict[int, 
         placed = registered[part[:, 0].astype(int)]
         frames, ids, owners, fixed, *clues = part[placed if placed.any() else ~placed].T
         leaf, plant = int(ids[0]), int(owners[-1])
-        when = frames, times[frames.astype(int)]
-        plants[plant][leaf] = Course(leaf, *when, *clues, is_fixed=bool(fixed.any()))
+        course = Course(leaf, frames, times[frames.astype(int)], *clues)
+        plants[plant][leaf] = replace(course, is_fixed=bool(fixed.any()))
     return dict(plants), min(clear, default=np.iinfo(int).max)
 
 

@@ -145,10 +145,9 @@ class SeriesRows:
 
     def _rank_and_age(self, leaf: Row, day: float | None) -> Row:
         rank = self._ranks.get(int(leaf["leaf"] or 0))
-        row: Row = {"leaf_rank": rank and rank.number}
         if rank is None:
-            return row
-        row["rank_corrected"] = int(rank.corrected)
+            return {"leaf_rank": None}
+        row: Row = {"leaf_rank": rank.number, "rank_corrected": int(rank.corrected)}
         if rank.number is not None:
             row |= {
                 "cotyledon": int(rank.number == COTYLEDON),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -79,11 +80,14 @@ class Course:
         return np.where(alike, misses, np.inf)
 
     def followed_by(self, later: Course) -> Course:
-        joined = {name: np.append(getattr(self, name), getattr(later, name)) for name in _BY_FRAME}
+        joined: dict[str, Any] = {
+            name: np.append(getattr(self, name), getattr(later, name)) for name in _BY_FRAME
+        }
         return replace(self, **joined, is_fixed=self.is_fixed or later.is_fixed)
 
     def part(self, which: slice | np.ndarray) -> Course:
-        return replace(self, **{name: getattr(self, name)[which] for name in _BY_FRAME})
+        kept: dict[str, Any] = {name: getattr(self, name)[which] for name in _BY_FRAME}
+        return replace(self, **kept)
 
 
 def untangled(courses: list[Course]) -> list[Course]:

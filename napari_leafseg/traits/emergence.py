@@ -47,7 +47,7 @@ def _is_fleeting(leaf: Course, times: np.ndarray) -> bool:
     """Return whether it came and went as no leaf does. It would shift the rank of all after it."""
     if leaf.is_fixed or leaf.times[0] == times[0] or leaf.times[-1] == times[-1]:
         return False
-    seen, since = len(leaf.times), np.count_nonzero(times >= leaf.times[0])
+    seen, since = len(leaf.times), int(np.count_nonzero(times >= leaf.times[0]))
     return seen < _FEWEST_FRAMES or (not _grew(leaf) and seen < since / 2)
 
 

@@ -62,7 +62,7 @@ class Clues:
 
 
 class Place(NamedTuple):
-    index: int | None
+    node: int | None
     """On the stem, from 0. None for what is likelier to be no leaf."""
     probability: float
 

@@ -50,7 +50,7 @@ def rank_leaves(courses: Iterable[Course], start: int = 0) -> dict[int, Rank]:
     leaves, first = list(births), joined[0].first
     is_still = all(leaf.last == first for leaf in leaves)  # They come by the thousand.
     places = zip(places_of(_clues(leaves, list(births.values())), is_still), leaves, strict=True)
-    stem = {at.index: (leaf, at.probability) for at, leaf in places if at.index is not None}
+    stem = {at.node: (leaf, at.probability) for at, leaf in places if at.node is not None}
     germinated = first > start and sum(leaf.first == first for leaf in leaves) <= COTYLEDONS
     seen = [births[leaf].frame for leaf, _ in stem.values() if births[leaf].seen]
     past_gap = False

@@ -3,7 +3,7 @@ import pytest
 
 from napari_leafseg.geometry import Region
 from napari_leafseg.traits.references import Kind, Reference
-from napari_leafseg.traits.temperatures import Measuring, compare, temperatures
+from napari_leafseg.traits.temperatures import Measuring, compare, plant_temperature, temperatures
 
 SQUARE = Region((2, 2), np.ones((6, 6), bool))
 PAIR = Measuring(references=tuple(Reference(k, np.eye(3, 2), Kind(k)) for k in ("wet", "dry")))
@@ -34,3 +34,9 @@ def test_indices(leaf, dry, indices):
     row = compare(leaf, {"wet": 20, "dry": dry}, PAIR)
     assert (row["cwsi"], row["ig"]) == indices
     assert row["temp_minus_dry_c"] == leaf - dry
+
+
+def test_a_plant_has_the_mean_of_its_unmixed_pixels():
+    leaves = [{"temp_mean_c": c, "temp_pixels": n} for c, n in [(20, 30), (24, 10), (None, 2)]]
+    assert plant_temperature(leaves) == {"temp_mean_c": 21, "temp_pixels": 40}
+    assert plant_temperature(leaves[2:])["temp_mean_c"] is None
