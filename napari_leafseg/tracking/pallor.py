@@ -7,6 +7,7 @@ import numpy as np
 
 _COLOURED = 0.25  # the saturation from which foliage differs from a tinted grey
 _PALE = 0.45  # of the foliage's saturation
+_WHITE = 140  # a darker grey is a pale stalk, or gloss
 
 
 def foliage_colour(colours: np.ndarray, areas: np.ndarray) -> np.ndarray:
@@ -19,7 +20,7 @@ def are_pale(colours: np.ndarray, foliage: np.ndarray) -> np.ndarray:
     """Tell which of (N, 3) colours are brighter and far greyer than the `foliage`."""
     usual = _saturation(foliage)
     is_grey = _saturation(colours) < _PALE * usual
-    return is_grey & (colours.mean(1) > foliage.mean()) & (usual > _COLOURED)
+    return is_grey & (colours.mean(1) > max(foliage.mean(), _WHITE)) & (usual > _COLOURED)
 
 
 def _saturation(colours: np.ndarray) -> np.ndarray:
