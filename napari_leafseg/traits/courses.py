@@ -10,7 +10,7 @@ from napari_leafseg.traits.shapes import turn
 
 _SAME_BEARING = 20.0  # degrees
 _SAME_REACH = (0.75, 1.6)
-_STILL, _OUTGROWN = 1.2, 1.35  # ratios of reaches
+_STILL, _OUTGROWN, _DWARFED = 1.2, 1.35, 4.0  # ratios of reaches
 _BY_FRAME = "frames", "times", "bearings", "reaches", "stalks", "confidences"
 
 
@@ -98,18 +98,23 @@ def untangled(courses: list[Course]) -> list[Course]:
     """
     leaves = list(courses)
     for at, late in enumerate(leaves):
-        if late.gain > _OUTGROWN:
-            continue
         for other, taker in enumerate(leaves[:at]):
-            own = np.count_nonzero(
-                (taker.frames < late.first) & (taker.growth < _STILL * late.growth[-1])
-            )
-            went_on = taker.last >= late.first and taker.growth[-1] > _OUTGROWN * late.growth[-1]
-            if own and went_on and np.isfinite(late.misses_from(taker)[:own]).mean() > 0.5:
+            if own := _frames_taken(late, taker):
                 leaves[at] = replace(taker.part(slice(own)), leaf=late.leaf).followed_by(late)
                 leaves[other] = taker.part(slice(own, None))
                 break
     return sorted(leaves, key=lambda leaf: leaf.first)
+
+
+def _frames_taken(late: Course, taker: Course) -> int:
+    """Return how many of the first frames of `taker` showed the leaf that is now `late`."""
+    size = late.growth[-1]
+    # Every leaf was once as small as a speck in the heart, so such a one proves nothing.
+    went_on = taker.last >= late.first and _OUTGROWN < taker.growth[-1] / size < _DWARFED
+    if late.gain > _OUTGROWN or not went_on or taker.growth[0] * _OUTGROWN < late.growth[0]:
+        return 0
+    own = int(np.count_nonzero((taker.frames < late.first) & (taker.growth < _STILL * size)))
+    return own if np.isfinite(late.misses_from(taker)[:own]).sum() > own / 2 else 0
 
 
 def rejoined(courses: list[Course]) -> tuple[list[Course], dict[int, int]]:

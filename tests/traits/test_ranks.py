@@ -117,6 +117,13 @@ def test_a_leaf_emerges_when_it_outgrows_the_speck_that_had_its_id():
     assert rank_leaves(plant.values())[8].emerged == 8
 
 
+def test_a_late_speck_where_a_leaf_once_emerged_takes_nothing_from_it():
+    plant = rosette()
+    ranks = rank_leaves([*plant.values(), course(20, [15], plant[6].bearing, plant[6].reaches[0])])
+    assert {leaf: ranks[leaf].number for leaf in plant} == TRUE
+    assert ranks[6].emerged == 2
+
+
 def test_a_clear_order_of_emergence_outweighs_the_spiral():
     plant = rosette()
     plant[7], plant[8] = (
