@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from qtpy.QtCore import QObject, Signal
+from qtpy.QtCore import QObject, QTimer, Signal
 from qtpy.QtGui import QImage, QPixmap
 
 from napari_leafseg.errors import LeafsegError
@@ -29,6 +29,9 @@ class Thumbnails(QObject):
         self._pictures: dict[Path, QPixmap] = {}
         self._wanted: dict[Path, None] = {}
         self._busy = False
+        self._after_paint = QTimer(self)
+        self._after_paint.setSingleShot(True)
+        self._after_paint.timeout.connect(self._read_next)
 
     @property
     def is_done(self) -> bool:
@@ -38,7 +41,7 @@ class Thumbnails(QObject):
         """Return None until it has `arrived`, and a null picture for a file that is unreadable."""
         if path not in self._pictures:
             self._wanted[path] = None
-            self._read_next()
+            self._after_paint.start()  # By then all that are in view are wanted.
         return self._pictures.get(path)
 
     def _read_next(self) -> None:

@@ -63,7 +63,7 @@ def photos(tmp_path):
 @pytest.fixture
 def segment(monkeypatch, frame, photos):
     """Run `leafseg segment` with a segmenter that finds `frame`."""
-    monkeypatch.setattr(batch, "segment", lambda *args, **kwargs: frame)
+    monkeypatch.setattr(batch.stills, "segment", lambda *args, **kwargs: frame)
     return lambda: batch.segment_files([photos], photos.parent / "out")
 
 
@@ -167,7 +167,8 @@ def test_missing_images_are_found_by_their_content_alone(out, photos, session, t
 
 def test_export_looks_for_missing_images_where_it_is_told(out, photos, tmp_path, monkeypatch):
     def export(*options):
-        monkeypatch.setattr(sys, "argv", ["leafseg", "export", str(out), f"--out={out}", *options])
+        anew = f"--out={tmp_path / 'anew'}"  # Frames that were exported before need no image.
+        monkeypatch.setattr(sys, "argv", ["leafseg", "export", str(out), anew, *options])
         with pytest.raises(SystemExit) as stop:
             cli.main()
         return stop.value.code

@@ -55,6 +55,8 @@ def test_from_the_dropped_folder_to_millimetres_by_genotype(user, folder, monkey
     assert "in 6 frames of 2 series" in user.track_all()
     assert user.steps.images.images.cells.rows == [(x.name, "segmented") for x in TRIAL.trays]
     user.check_layers()
+    said = user.steps.images.series.job.message.line
+    user.wait(lambda: said.height() >= said.heightForWidth(said.width()))
     assert {row[1].split(",")[0] for row in user.steps.correct.doubts.cells.rows} == {
         "tray01",
         "tray02",
