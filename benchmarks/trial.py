@@ -123,10 +123,15 @@ def effects(truth: pd.DataFrame, out: Path) -> dict[str, tuple[float, float]]:
 
     plants = pd.read_csv(out / "figures/plant_area_mm2_by_genotype_treatment.csv")
     (leaves,) = out.glob("figures/leaf*_whole_area_mm2_by_genotype_treatment.csv")
-    return {"Whole plant": both(truth, plants, "area_mm2")} | {
+    ranks = {
         f"Leaf {rank}": both(truth[truth.leaf_rank == rank], figure, "whole_area_mm2")
         for rank, figure in pd.read_csv(leaves).groupby("leaf_rank")
     }
+    mean = tuple(np.mean(list(ranks.values()), 0))
+    return {
+        "Whole plant": both(truth, plants, "area_mm2"),
+        "Mean of the leaves below": mean,
+    } | ranks
 
 
 def errors(name: str, values: pd.Series) -> None:

@@ -135,7 +135,11 @@ def _is_unmoved(before: View, after: View) -> bool:
     # A grid of pots looks much the same turned round, or moved along by one pot.
     if fits_as_well_elsewhere(before, after, np.eye(3), _COARSE):
         return False
-    return not _has_slipped(match_tiles(before, after, np.eye(3), FINEST, 2)) and not (
+    fine = match_tiles(before, after, np.eye(3), FINEST, 2)
+    # Another tilt moves each part its own way, so that nothing stays and nothing slips together.
+    if fine.weights.sum() > 10 and fine.support().sum() < 0.1 * fine.weights.sum():
+        return False
+    return not _has_slipped(fine) and not (
         coarse.support().sum() < 0.4 * coarse.weights.sum() and _has_slipped(coarse)
     )
 

@@ -1,7 +1,10 @@
 import numpy as np
+from PIL import Image
 
+from napari_leafseg.geometry import project
 from napari_leafseg.io.models import default_model
 from napari_leafseg.simulate import simulate_trial
+from napari_leafseg.tracking.registration import landmarks_of, register
 from napari_leafseg.tracking.track import track
 from napari_leafseg.tracking.tracker import UNMATCHED
 
@@ -32,3 +35,12 @@ def test_coarse_perlite_gives_no_plant():
         own = [leaf.pixels.points for leaf in result.frame.leaves if leaf.plant == plant.id]
         assert on_leaves[*np.vstack(own).T].mean() > 0.7
     assert len(result.frame.plants) >= 5
+
+
+def test_a_camera_in_the_same_place_with_another_tilt_is_not_taken_for_fixed(tmp_path):
+    tray, views = simulate_trial(4, trays=2, genotypes=2).trays[1], []
+    for day in 3, 4:
+        Image.fromarray(tray.photo(day).image).save(tmp_path / "photo.jpg", quality=93)
+        views.append(landmarks_of(np.array(Image.open(tmp_path / "photo.jpg"))))
+    found = project(register(*views) @ tray.view(3), tray.corners)
+    np.testing.assert_allclose(found, project(tray.view(4), tray.corners), atol=1)
