@@ -18,6 +18,7 @@ _MOST = 4.0  # the most that any other clue costs, for one pair of leaves
 _CROWDED = 2.0  # the cost of an unseen leaf between two that emerged with no time for it
 _TRUST = 1.0  # Confidence is in a good outline, and more leaves than that are real.
 _THRIVING = 4.0  # What grew to so many times its first reach is a leaf.
+_FEW = 5
 _CERTAIN = 0.9  # A rank that is less probable counts as estimated.
 _GROWTH_SPREAD = 0.12  # of the logarithm of the factor by which a reach grew
 _STALK_SPREAD = 0.1
@@ -53,11 +54,12 @@ def rank_leaves(courses: Iterable[Course], start: int = 0) -> dict[int, Rank]:
     stem = {at.node: (leaf, at.probability) for at, leaf in places if at.node is not None}
     germinated = first > start and sum(leaf.first == first for leaf in leaves) <= COTYLEDONS
     seen = [births[leaf].frame for leaf, _ in stem.values() if births[leaf].seen]
-    past_gap = False
+    # New leaves count on from the old, of which a crowded first frame may hide some.
+    is_unsure = sum(np.isfinite(birth.reach) for birth in births.values()) > _FEW
     for place, (leaf, probability) in sorted(stem.items()):
         birth = births[leaf]
-        past_gap |= np.isnan(birth.reach) and place - 1 not in stem
-        in_turn = birth.seen and seen.count(birth.frame) == 1 and not past_gap
+        is_unsure |= place > 0 and place - 1 not in stem
+        in_turn = birth.seen and seen.count(birth.frame) == 1 and not is_unsure
         sprouted = first if germinated and leaf.first == first else None
         emerged = int(birth.frame) if birth.seen else sprouted
         number = max(place - COTYLEDONS + 1, COTYLEDON)

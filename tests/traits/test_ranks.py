@@ -64,6 +64,11 @@ def test_a_still_is_ranked_by_size_and_phyllotaxis(day):
     assert all(rank.estimated and rank.emerged is None for rank in ranks.values())
 
 
+def test_ranks_that_count_on_from_a_crowded_first_frame_are_estimated():
+    ranks = rank_leaves(rosette(range(6, 16)).values())
+    assert (ranks[9].number, ranks[9].emerged, ranks[9].estimated) == (7, 11, True)
+
+
 def test_a_hidden_cotyledon_shifts_no_rank():
     plant = rosette(range(6, 16))
     del plant[2]
