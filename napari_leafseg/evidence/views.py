@@ -29,7 +29,7 @@ def read_window(
     if len(seen) == 1 and mask is None:
         return seen[0]
     names = "plant", "border", "depth", "direction", "centre"
-    means = {name: sum(getattr(one, name) for one in seen) / len(seen) for name in names}
+    means = {name: np.mean([getattr(one, name) for one in seen], 0) for name in names}
     if mask is not None:
         means["plant"] = window.read(mask)
     # Embeddings of different views are unrelated. Side by side, their squared distances average.

@@ -88,7 +88,7 @@ def _overlaps(closeup: Closeup, example: Example) -> tuple[np.ndarray, np.ndarra
     truth = example.labels[window.box].astype(np.int32)
     truth = resized(truth, window.shape, Image.Resampling.NEAREST)
     known = truth >= 0
-    overlaps = np.zeros((fragments.count, max(truth.max(), 1) + 1))
+    overlaps = np.zeros((fragments.count, truth.max(initial=1) + 1))
     np.add.at(overlaps, (fragments.labels[known], truth[known]), 1)
     return overlaps, overlaps.sum(0)
 
