@@ -44,6 +44,7 @@ class Tracking:
             raise
 
     def _follow(self, progress: Progress) -> list[str]:
+        self.lapse.attach()
         with self.lapse.run():
             return self._track(self.frames, self._first_frame(), progress)
 

@@ -100,7 +100,10 @@ class TimeLapse:
             return document
 
     def attach(self) -> OpenProject:
-        """Enter the frames in their project if they are not there yet, which reads every file."""
+        """Enter the frames in their project if they are not there yet, which reads every file.
+
+        Call it before taking `turn`, which another thread that is entering them needs.
+        """
         if project := self.project:
             return project
         with self._attaching:
