@@ -112,11 +112,14 @@ def peers(inputs: Inputs, plantcv: str, cellpose_tray: bool) -> list[Outcome]:
         "PlantCV, file to watershed labels",
     )
     ours, theirs = compare(f"An A1 plant, mean of {len(plants)}", plants, True)
+    many = inputs.a1(inputs.size(90, 2))
+    in_folder = seconds_of(segment_files, many, inputs.new_folder()) / len(many)
     found = len(segment(read_image(tray), default_model()).plants)
     tray_seconds, _ = compare("The real tray", [tray], cellpose_tray)
     name = "One A1 plant, from file to labels, table and overlay, against Cellpose's network"
     return [
         faster(name, theirs / ours, 10),
+        faster(f"The same for each plant of a folder of {len(many)}", theirs / in_folder, 10),
         within(f"The real tray, with {found} of its 19 plants found", tray_seconds, 5),
     ]
 

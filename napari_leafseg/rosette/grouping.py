@@ -13,7 +13,7 @@ from napari_leafseg.rosette.regions import Group, Regions, joined
 Judge = Callable[[Group, Group], float]
 """Gives the log odds that two groups are one leaf."""
 
-SETTLED_ODDS = 2.5
+SETTLED_ODDS = 1.5
 """Where the pixels alone give log odds beyond this, no leaf is fitted to judge the pair."""
 _FARTHEST_TOUCHING = 2.2
 _FARTHEST_APART = 1.2
