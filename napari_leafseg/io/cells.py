@@ -1,22 +1,17 @@
-"""The cells of a table, however a spreadsheet or an instrument saved it."""
+"""The cells of a table of numbers, however a spreadsheet or an instrument saved it."""
 
 import csv
 import json
 import re
-import warnings
 from collections.abc import Generator
 from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 from unicodedata import normalize
-from zipfile import ZipFile
 
 from napari_leafseg.errors import LeafsegError
-
-if TYPE_CHECKING:
-    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
+from napari_leafseg.io.workbooks import Tab, open_tabs, to_nearest_second, unpacked_bytes
 
 MAX_TEXT_BYTES = 100_000_000
 MAX_CELLS = 20_000_000
@@ -45,7 +40,7 @@ def read_lines(path: Path, *, glance: bool = False) -> list[Line]:
     with path.open("rb") as file:
         data = file.read(_GLANCE_BYTES if glance else -1)
     if data.startswith(b"PK\3\4"):
-        with warnings.catch_warnings(action="ignore"), closing(_workbook_lines(path)) as rows:
+        with closing(_workbook_lines(path)) as rows:
             found = [row for row in islice(rows, _GLANCE_ROWS if glance else None) if row[1]]
         width = max((len(cells) for _, cells in found), default=0)
         if width * len(found) > MAX_CELLS:
@@ -96,17 +91,11 @@ def _separator(lines: list[str]) -> str:
 
 
 def _workbook_lines(path: Path) -> Generator[Line]:
-    from openpyxl import load_workbook
-
-    with path.open("rb") as file:
-        # A cell takes about five times the bytes that it does in a CSV.
-        if sum(member.file_size for member in ZipFile(file).infolist()) > 5 * MAX_TEXT_BYTES:
-            raise _too_large(path)
-        sheets = load_workbook(file, read_only=True, data_only=True).worksheets
-        for sheet in sheets:
-            sheet.reset_dimensions()  # Some programs state a wrong size, which would crop the rows.
-        sheet = next(filter(_holds_table, sheets), sheets[0])
-        rows = sheet.iter_rows(values_only=True)
+    # A cell takes about five times the bytes that it does in a CSV.
+    if unpacked_bytes(path) > 5 * MAX_TEXT_BYTES:
+        raise _too_large(path)
+    with open_tabs(path) as tabs:
+        rows = next(filter(_holds_table, tabs), tabs[0]).iter_rows(values_only=True)
         cells = 0
         for number, row in enumerate(rows, 1):
             if (cells := cells + len(row) + 1) > MAX_CELLS:
@@ -114,13 +103,13 @@ def _workbook_lines(path: Path) -> Generator[Line]:
             yield number, [_as_text(value) for value in row]
 
 
-def _holds_table(sheet: ReadOnlyWorksheet) -> bool:
-    rows = islice(sheet.iter_rows(values_only=True), _GLANCE_ROWS)
+def _holds_table(tab: Tab) -> bool:
+    rows = islice(tab.iter_rows(values_only=True), _GLANCE_ROWS)
     numbered = sum(sum(bool(re.search(r"\d", str(cell))) for cell in row) > 1 for row in rows)
-    return sheet.sheet_state == "visible" and numbered > 1
+    return tab.sheet_state == "visible" and numbered > 1
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, datetime):  # a serial number may fall just short of its second
-        return (value + timedelta(seconds=0.5)).isoformat(" ", "seconds")
+    if isinstance(value, datetime):
+        return to_nearest_second(value).isoformat(" ")
     return "" if value is None else str(value)

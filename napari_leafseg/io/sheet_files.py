@@ -1,21 +1,26 @@
-"""The cells of a CSV file or an Excel workbook, as text."""
+"""The cells of a sample sheet's file, as text.
+
+A sheet holds names, so unlike in `cells` no character is replaced, and the digits cannot tell which
+separator is meant: the headings do that later.
+"""
 
 import csv
 import io
 import json
 import re
-import warnings
 from datetime import datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING
-from zipfile import ZipFile
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.cells import Line
 from napari_leafseg.io.rasters import plain_errors
-
-if TYPE_CHECKING:
-    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
+from napari_leafseg.io.workbooks import (
+    Tab,
+    merged_areas,
+    open_tabs,
+    to_nearest_second,
+    unpacked_bytes,
+)
 
 MAX_BYTES = 20_000_000
 MAX_ROWS = 100_000
@@ -81,22 +86,13 @@ def _separated(path: Path) -> dict[str, list[Line]]:
 
 
 def _tabs(path: Path) -> dict[str, list[Line]]:
-    from openpyxl import load_workbook
-
-    with ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
-            raise _too_large(path, f"{_MAX_UNPACKED // 10**6} MB when unpacked")
-    tables = {}
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        for tab in book.worksheets:
-            if tab.sheet_state == "visible":
-                tables[tab.title] = _rows(path, tab)
-    return tables
+    if unpacked_bytes(path) > _MAX_UNPACKED:
+        raise _too_large(path, f"{_MAX_UNPACKED // 10**6} MB when unpacked")
+    with open_tabs(path) as tabs:
+        return {tab.title: _rows(path, tab) for tab in tabs if tab.sheet_state == "visible"}
 
 
-def _rows(path: Path, tab: ReadOnlyWorksheet) -> list[Line]:
-    tab.reset_dimensions()  # Some programs state them wrongly.
+def _rows(path: Path, tab: Tab) -> list[Line]:
     rows: dict[int, list[str]] = {}
     for number, values in enumerate(tab.iter_rows(values_only=True), 1):
         if number > _EXCEL_ROWS or len(rows) > MAX_ROWS:
@@ -110,15 +106,10 @@ def _rows(path: Path, tab: ReadOnlyWorksheet) -> list[Line]:
     return lines
 
 
-def _fill_merged(tab: ReadOnlyWorksheet, rows: dict[int, list[str]]) -> None:
+def _fill_merged(tab: Tab, rows: dict[int, list[str]]) -> None:
     """A cell that is merged downwards, such as a tray's name, stands for each of its rows."""
-    from openpyxl.utils import range_boundaries
-
-    with tab._get_source() as source:  # A read-only tab does not list its merged cells.
-        areas = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
     last = max(rows, default=0)
-    for area in areas:
-        column, top, _, bottom = range_boundaries(area.decode())
+    for column, top, _, bottom in merged_areas(tab):
         for value in rows.get(top, [])[column - 1 : column]:
             for cells in filter(None, map(rows.get, range(top + 1, min(bottom, last) + 1))):
                 cells.extend([""] * (column - len(cells)))
@@ -127,9 +118,8 @@ def _fill_merged(tab: ReadOnlyWorksheet, rows: dict[int, list[str]]) -> None:
 
 def _text(value: object) -> str:
     if isinstance(value, datetime):
-        return (
-            value.date().isoformat() if value.time() == time() else value.isoformat("T", "seconds")
-        )
+        moment = to_nearest_second(value)
+        return (moment.date() if moment.time() == time() else moment).isoformat()
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):

@@ -113,6 +113,13 @@ def test_a_workbook_with_a_title_and_merged_cells(tmp_path):
     assert values_of(read_sheet(path, tab="plants")) == VALUES
 
 
+def test_a_workbook_s_date_just_short_of_midnight_is_the_next_day(tmp_path):
+    book = workbook(path := tmp_path / "s.xlsx")
+    book["Plants"]["E4"] = datetime(2024, 4, 22, 23, 59, 59, 998_000)
+    book.save(path)
+    assert values_of(read_sheet(path)) == VALUES
+
+
 def test_an_ambiguous_date_is_asked_about(sheet_of):
     text = dated("05/04/2024", "03/04/2024")
     with pytest.raises(Unanswered, match=r"column sown of s\.csv\?\n  --sheet-date-order dmy"):
