@@ -23,7 +23,7 @@ from napari_leafseg.simulate.surfaces import draw_look
 from napari_leafseg.simulate.textures import Point, chance, choose, log_uniform, sometimes, tint
 from napari_leafseg.simulate.truth import Scene
 
-_BROAD_FORMS = ("brassica", "tobacco", "lettuce")
+BROAD_FORMS = ("brassica", "tobacco", "lettuce")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Planting:
     leaf_count: int | None = None
 
 
-def _require_at_least(least: float, **values: float | None) -> None:
+def require_at_least(least: float, **values: float | None) -> None:
     for name, value in values.items():
         if value is not None and not value >= least:
             raise LeafsegError(f"The simulator's {name} must be at least {least}, not {value}.")
@@ -57,7 +57,7 @@ def _grow(
     green = leaf_colour_for(rng, modality)
     layers, looks = [], []
     for plant in plantings:
-        look = draw_look(rng, green * tint(rng, 0.03), stress, form in _BROAD_FORMS)
+        look = draw_look(rng, green * tint(rng, 0.03), stress, form in BROAD_FORMS)
         looks.append(look_for(rng, modality, look))
         leaves = draw_rosette(rng, form, plant.diameter, plant.leaf_count, draw_wilt(rng, stress))
         base = rng.normal(0, 0.15)
@@ -66,7 +66,7 @@ def _grow(
         canvas.add_leaf(rng, plant.id, plant.centre, plant.diameter, leaf, look)
     for plant, look in zip(plantings, looks, strict=True):
         canvas.blend_heart(rng, plant.centre, plant.diameter)
-        if form not in _BROAD_FORMS and plant.diameter > 80 and chance(rng, 0.04):
+        if form not in BROAD_FORMS and plant.diameter > 80 and chance(rng, 0.04):
             canvas.add_flower_stalk(rng, plant.centre, plant.diameter, look)
     return canvas
 
@@ -103,14 +103,14 @@ def simulate_plant(
     to 1. `neighbours` other plants stand round it, and some may fall outside the image.
     `leaf_count` includes the cotyledons and leaves that end up hidden.
     """
-    _require_at_least(8, size=size, diameter=diameter)
-    _require_at_least(1, leaf_count=leaf_count)
-    _require_at_least(0, neighbours=neighbours)
+    require_at_least(8, size=size, diameter=diameter)
+    require_at_least(1, leaf_count=leaf_count)
+    require_at_least(0, neighbours=neighbours)
     rng = np.random.default_rng(seed)
     modality, form = choose(rng, MODALITIES, modality), choose(rng, FORMS, form)
-    if ground is None and form in _BROAD_FORMS and chance(rng, 0.4):
+    if ground is None and form in BROAD_FORMS and chance(rng, 0.4):
         ground = "foam"
-    elif ground is None and form not in _BROAD_FORMS and chance(rng, 0.25):
+    elif ground is None and form not in BROAD_FORMS and chance(rng, 0.25):
         ground = "moss"
     ground = choose(rng, GROUNDS, ground)
     diameter = size * rng.uniform(0.5, 0.95) if diameter is None else float(diameter)
@@ -145,9 +145,9 @@ def simulate_tray(
     A plant's id is its pot's number, from 1 along the rows. `empty` pots have no plant, and the
     others vary about `diameter`. The rest is as for `simulate_plant`.
     """
-    _require_at_least(1, rows=rows, columns=columns)
-    _require_at_least(8, pitch=pitch, diameter=diameter)
-    _require_at_least(0, empty=empty)
+    require_at_least(1, rows=rows, columns=columns)
+    require_at_least(8, pitch=pitch, diameter=diameter)
+    require_at_least(0, empty=empty)
     rng = np.random.default_rng(seed)
     modality, form = choose(rng, MODALITIES, modality), choose(rng, FORMS, form)
     shape = (rows * pitch, columns * pitch)
@@ -169,7 +169,7 @@ def simulate_tray(
     for index in sorted(rng.permutation(len(pots))[empty:].tolist()):
         span = diameter * rng.uniform(0.7, 1.15)
         centre = tuple(place + rng.normal(0, 0.04 * pitch) for place in pots[index])
-        usual = 6 if form in _BROAD_FORMS else 16  # leaves on a plant that fills its pot
+        usual = 6 if form in BROAD_FORMS else 16  # leaves on a plant that fills its pot
         count = round(2 + usual * span / pitch * rng.uniform(0.75, 1.15))
         plantings.append(_Planting(index + 1, (centre[0], centre[1]), span, min(count, 30)))
     canvas = _grow(rng, raster, plantings, modality, form, stress)
@@ -178,7 +178,7 @@ def simulate_tray(
 
 def simulate_ground(seed: int, size: int, modality: str | None = None) -> np.ndarray:
     """A uint8 square image with no plant: (size, size, 3) in colour, otherwise (size, size)."""
-    _require_at_least(8, size=size)
+    require_at_least(8, size=size)
     rng = np.random.default_rng(seed)
     modality = choose(rng, MODALITIES, modality)
     centre = (size * rng.uniform(0.2, 0.8), size * rng.uniform(0.2, 0.8))

@@ -14,7 +14,7 @@ from napari_leafseg.simulate.forms import FORMS, draw_rosette
 from napari_leafseg.simulate.grounds import GROUNDS, add_pots, draw_ground
 from napari_leafseg.simulate.lives import Life, draw_lives
 from napari_leafseg.simulate.poses import Pose, similarity
-from napari_leafseg.simulate.scenes import _BROAD_FORMS, _require_at_least
+from napari_leafseg.simulate.scenes import BROAD_FORMS, require_at_least
 from napari_leafseg.simulate.sprites import Sprite, paint_leaf
 from napari_leafseg.simulate.surfaces import draw_light, draw_look, leaf_green
 from napari_leafseg.simulate.textures import Point, choose, offsets, to_bytes
@@ -95,7 +95,7 @@ class TimeLapse(Sequence):
         references = {name: project(camera, patch) for name, patch in self._references.items()}
         for name, patch in references.items():
             surface = heat.wet_surface if name == "wet" else heat.dry_surface
-            _fill(image, patch, surface(hour))
+            fill_polygon(image, patch, surface(hour))
         outlines, centres, unmixed = {}, {}, np.zeros(labels.shape)
         for leaf, actor in self._actors.items():
             centres[actor.life.plant] = project(camera, np.array([actor.life.centre]))[0]
@@ -103,7 +103,7 @@ class TimeLapse(Sequence):
                 continue
             placing = camera @ placing
             outlines[leaf] = project(placing, actor.life.shape.outline((0, 0)))
-            seen = _fill(labels, outlines[leaf], leaf)
+            seen = fill_polygon(labels, outlines[leaf], leaf)
             (actor.radiating(hour) if self.thermal else actor.sprite).lay(image, placing)
             if self.thermal:
                 on_sprite = (
@@ -126,7 +126,7 @@ class TimeLapse(Sequence):
         return heat.soil(ground, hour) if self.thermal else ground
 
 
-def _fill(image: np.ndarray, polygon: np.ndarray, value: float) -> tuple[np.ndarray, ...]:
+def fill_polygon(image: np.ndarray, polygon: np.ndarray, value: float) -> tuple[np.ndarray, ...]:
     """Set the pixels in a polygon, and return their rows and columns."""
     region = rasterise(polygon, (image.shape[0], image.shape[1]))
     pixels = tuple(region.points.T)
@@ -156,7 +156,7 @@ def _cast(
     light = draw_light(rng)
     if thermal:
         light = replace(light, contact=0.0, cast=0.0)
-    look = draw_look(rng, leaf_green(rng), 0.0, form in _BROAD_FORMS)
+    look = draw_look(rng, leaf_green(rng), 0.0, form in BROAD_FORMS)
     actors = {}
     for leaf, life in enumerate(lives, 1):
         sprite = paint_leaf(int(rng.integers(2**32)), life.shape, look, light, diameter)
@@ -196,11 +196,11 @@ def simulate_sequence(
     """
     shape = (size, size) if isinstance(size, int) else size
     grid = (1, plants) if isinstance(plants, int) else plants
-    _require_at_least(1, frames=frames, plants=min(grid), growth=growth)
-    _require_at_least(0, births=births, deaths=deaths, hidden=hidden, sway=sway, shake=shake)
-    _require_at_least(deaths + max(2 * hidden, 1), leaf_count=leaf_count)
+    require_at_least(1, frames=frames, plants=min(grid), growth=growth)
+    require_at_least(0, births=births, deaths=deaths, hidden=hidden, sway=sway, shake=shake)
+    require_at_least(deaths + max(2 * hidden, 1), leaf_count=leaf_count)
     pitch = min(shape[0] / grid[0], shape[1] / grid[1])
-    _require_at_least(8, size=pitch, diameter=diameter)
+    require_at_least(8, size=pitch, diameter=diameter)
     if references and not thermal:
         raise LeafsegError("The simulator draws reference patches in thermal sequences only.")
     rng = np.random.default_rng(seed)

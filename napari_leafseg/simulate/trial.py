@@ -19,8 +19,8 @@ from napari_leafseg.simulate import materials
 from napari_leafseg.simulate.grounds import add_pots
 from napari_leafseg.simulate.plantings import Stock, TrialPlant, draw_leaves
 from napari_leafseg.simulate.poses import handheld, similarity
-from napari_leafseg.simulate.scenes import _require_at_least
-from napari_leafseg.simulate.sequences import TrueFrame, _fill
+from napari_leafseg.simulate.scenes import require_at_least
+from napari_leafseg.simulate.sequences import TrueFrame, fill_polygon
 from napari_leafseg.simulate.surfaces import draw_light, draw_look
 from napari_leafseg.simulate.textures import hsv, noise, offsets, tint, to_bytes
 
@@ -80,7 +80,7 @@ class Tray:
             for leaf in plant.leaves:
                 if (placing := leaf.placing(self.ages[day])) is not None:
                     outlines[leaf.id] = project(view @ placing, leaf.shape.outline((0, 0)))
-                    _fill(labels, outlines[leaf.id], leaf.id)
+                    fill_polygon(labels, outlines[leaf.id], leaf.id)
                     leaf.sprite.lay(image, view @ placing)
         hour = self.times[day].hour + self.times[day].minute / 60
         return TrueFrame(_exposed(rng, image), labels, {}, view, hour, outlines, centres, {})
@@ -178,8 +178,8 @@ def simulate_trial(
     A trial of fewer than 21 days shows the middle ones. The camera's `zoom` varies by up to this
     share either way, and its `tilt` by up to so many degrees.
     """
-    _require_at_least(1, trays=trays, pots=min(pots), days=days, genotypes=genotypes)
-    _require_at_least(40, pot_pixels=pot_pixels)
+    require_at_least(1, trays=trays, pots=min(pots), days=days, genotypes=genotypes)
+    require_at_least(40, pot_pixels=pot_pixels)
     if pots[0] > 26 or trays > 99 or genotypes > len(GENOTYPES):
         raise LeafsegError(f"A trial has at most 99 trays, 26 rows and {len(GENOTYPES)} genotypes.")
     rng = np.random.default_rng(seed)
