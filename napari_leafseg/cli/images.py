@@ -14,37 +14,17 @@ from napari_leafseg.cli.experiment import (
     with_option_groups,
 )
 from napari_leafseg.cli.options import (
-    Air,
-    Distance,
-    Edge,
-    Emissivity,
-    Humidity,
     Interval,
-    LoggerColumns,
-    LoggerFile,
-    LoggerTimeFormat,
     MethodName,
-    MinPixels,
-    MinSpan,
     ModelFile,
     OutDir,
     Publish,
-    ReferenceLabels,
-    References,
-    Reflected,
-    Scale,
     Scheduler,
     Start,
-    UnitName,
     WorkerCount,
 )
-from napari_leafseg.cli.parsing import (
-    clock_from,
-    logger_from,
-    point_from,
-    references_from,
-    thermal_from,
-)
+from napari_leafseg.cli.parsing import clock_from, point_from
+from napari_leafseg.cli.thermal import MeasuringOptions, ReferenceOptions, ThermalOptions
 
 
 @with_option_groups
@@ -54,6 +34,8 @@ def segment(
     timing: TimeOptions,
     samples: SheetOptions,
     trays: TrayOptions,
+    camera: ThermalOptions,
+    rims: MeasuringOptions,
     model: ModelFile = None,
     method: MethodName = "full",
     masks: Annotated[
@@ -67,15 +49,6 @@ def segment(
         list[str] | None,
         typer.Option(metavar="ROW,COL", help="A plant's centre in every image. Repeat for more."),
     ] = None,
-    unit: UnitName = None,
-    scale: Scale = None,
-    emissivity: Emissivity = None,
-    distance: Distance = None,
-    humidity: Humidity = None,
-    air: Air = None,
-    reflected: Reflected = None,
-    edge: Edge = 1,
-    min_pixels: MinPixels = 5,
     publish: Publish = False,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
@@ -86,15 +59,14 @@ def segment(
     from napari_leafseg.io.models import load_model
     from napari_leafseg.io.publishing.choices import Publication
     from napari_leafseg.leaves import Method
-    from napari_leafseg.traits.temperatures import Measuring
 
     with batch_progress("Segmenting") as progress:
         report = run_batch(
             Stills(images, Method(method), masks, outlines, centres, timing.choices()),
             out,
             model=load_model(model) if model else None,
-            thermal=thermal_from(unit, scale, emissivity, distance, humidity, air, reflected),
-            measuring=Measuring(edge, min_pixels),
+            thermal=camera.thermal(),
+            measuring=rims.measuring(),
             sheet=samples.read(),
             pots=trays.pots,
             scale=trays.scale(),
@@ -115,6 +87,8 @@ def track(
     timing: TimeOptions,
     samples: SheetOptions,
     trays: TrayOptions,
+    camera: ThermalOptions,
+    references: ReferenceOptions,
     model: ModelFile = None,
     init: Annotated[
         Path | None,
@@ -130,21 +104,6 @@ def track(
     last: Annotated[int | None, typer.Option(metavar="FRAME", help="The last frame.")] = None,
     start: Start = None,
     interval: Interval = None,
-    unit: UnitName = None,
-    scale: Scale = None,
-    emissivity: Emissivity = None,
-    distance: Distance = None,
-    humidity: Humidity = None,
-    air: Air = None,
-    reflected: Reflected = None,
-    edge: Edge = 1,
-    min_pixels: MinPixels = 5,
-    reference: References = None,
-    reference_labels: ReferenceLabels = None,
-    min_span: MinSpan = 1.0,
-    logger: LoggerFile = None,
-    logger_column: LoggerColumns = None,
-    logger_time_format: LoggerTimeFormat = None,
     publish: Publish = False,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
@@ -157,14 +116,10 @@ def track(
     from napari_leafseg.io.output_folder import outputs_in
     from napari_leafseg.io.publishing.choices import Publication
     from napari_leafseg.leaves import TrackMethod
-    from napari_leafseg.traits.temperatures import Measuring
 
-    thermal = thermal_from(unit, scale, emissivity, distance, humidity, air, reflected)
-    regions = references_from(reference or [], reference_labels)
-    log = logger_from(logger, logger_column or [], logger_time_format)
-    measuring = Measuring(edge, min_pixels, min_span, regions, log)
+    thermal, measuring = camera.thermal(), references.measuring()
     sheet, millimetres, pool = samples.read(), trays.scale(), Workers(workers, scheduler, say)
-    others = [path for path in (init, reference_labels, logger, samples.sheet) if path]
+    others = [path for path in (init, *references.files, samples.sheet) if path]
     with batch_progress("Reading times") as progress:
         plan = grouping.plan(
             frames,
@@ -204,33 +159,16 @@ def measure(
     out: OutDir,
     samples: SheetOptions,
     trays: TrayOptions,
+    camera: ThermalOptions,
+    references: ReferenceOptions,
     start: Start = None,
     interval: Interval = None,
-    unit: UnitName = None,
-    scale: Scale = None,
-    emissivity: Emissivity = None,
-    distance: Distance = None,
-    humidity: Humidity = None,
-    air: Air = None,
-    reflected: Reflected = None,
-    edge: Edge = 1,
-    min_pixels: MinPixels = 5,
-    reference: References = None,
-    reference_labels: ReferenceLabels = None,
-    min_span: MinSpan = 1.0,
-    logger: LoggerFile = None,
-    logger_column: LoggerColumns = None,
-    logger_time_format: LoggerTimeFormat = None,
 ) -> None:
     """Measure the leaves of label images, exactly as they are given."""
     began, step = clock_from(start, interval)
     from napari_leafseg.measuring import measure_files
-    from napari_leafseg.traits.temperatures import Measuring
 
-    thermal = thermal_from(unit, scale, emissivity, distance, humidity, air, reflected)
-    regions = references_from(reference or [], reference_labels)
-    log = logger_from(logger, logger_column or [], logger_time_format)
-    measuring = Measuring(edge, min_pixels, min_span, regions, log)
+    thermal, measuring = camera.thermal(), references.measuring()
     with progress_bar("Measuring") as progress:
         report = measure_files(
             images,
@@ -240,7 +178,7 @@ def measure(
             measuring=measuring,
             start=began,
             interval=step,
-            exclude=[path for path in (reference_labels, logger, samples.sheet) if path],
+            exclude=[path for path in (*references.files, samples.sheet) if path],
             sheet=samples.read(),
             pots=trays.pots,
             scale=trays.scale(),
