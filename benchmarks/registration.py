@@ -16,7 +16,8 @@ from report import header, row
 
 from napari_leafseg.geometry import project, warp_image
 from napari_leafseg.simulate import Pose, simulate_sequence
-from napari_leafseg.tracking.registration import landmarks_of, register
+from napari_leafseg.tracking.registration import register
+from napari_leafseg.tracking.views import landmarks_of
 
 Pair = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # before, after, and the true map
 RIGHT = 0.02  # the largest error of a right answer, as a share of the longer side

@@ -82,7 +82,7 @@ def together(cases: list[Case], model: Model) -> np.ndarray:
     """Return each leaf's Dice when all outlines are refined at once, as a user does it."""
     scores = []
     for case in cases:
-        start = frame_from_outlines([trace(s) for s in case.starts], case.image.shape, model)
+        start = frame_from_outlines([trace(s) for s in case.starts], case.image.shape)
         (result,) = track_snakes([case.image], model, PROBABILISTIC, start)
         found = {leaf.id: leaf.pixels for leaf in result.frame.leaves}
         scores += [dice(found.get(i, Region.empty()), t) for i, t in enumerate(case.truths, 1)]

@@ -13,6 +13,8 @@ import numpy as np
 from napari_leafseg.geometry import Region
 
 DOUBTFUL_BELOW = 0.5
+DOUBTED_FRAME_CEILING = 0.9 * DOUBTFUL_BELOW
+"""No leaf is surer than this in a frame that is itself in doubt."""
 
 
 class Method(StrEnum):

@@ -29,7 +29,7 @@ type Start = Frame | np.ndarray | Sequence[np.ndarray]
 def frame_to_start(start: Start, shape: tuple[int, int], model: Model) -> Frame:
     """Return initial contours as the leaves of an image of `shape`."""
     if not isinstance(start, Frame | np.ndarray):
-        return frame_from_outlines(start, shape, model)
+        return frame_from_outlines(start, shape)
     if start.shape != shape:
         raise LeafsegError(f"The labels are not of the image's size, {shape[1]} x {shape[0]}.")
     return start if isinstance(start, Frame) else frame_from_labels(start, model)

@@ -1,7 +1,7 @@
 """Find one known plant's leaves in the next frame."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
@@ -22,7 +22,7 @@ from napari_leafseg.rosette.plants import centre_near, owners_of
 from napari_leafseg.rosette.regions import Regions
 from napari_leafseg.tracking.assignment import Shares, assign
 from napari_leafseg.tracking.drafts import PlantDraft
-from napari_leafseg.tracking.looking import look
+from napari_leafseg.tracking.looking import Look, look
 from napari_leafseg.tracking.matching import Claim
 from napari_leafseg.tracking.pallor import are_pale, foliage_colour
 from napari_leafseg.tracking.patches import warped
@@ -40,6 +40,17 @@ _ENCLOSED = 0.45  # the share of a candidate's rim from which a neighbour is its
 _HOST = 1.5  # otherwise, the embedding distance up to which one is
 
 
+@dataclass(frozen=True, eq=False)
+class _Framed:
+    """One plant in its window, in whose coordinates the centre and the fragments are."""
+
+    window: Window
+    zoom: float
+    seen: Look
+    centre: np.ndarray
+    fragments: Fragments
+
+
 def follow(
     plant: Rosette,
     image: np.ndarray,
@@ -51,6 +62,38 @@ def follow(
 
     `rivals` are the (N, 2) centres of other plants, and `references` polygons that are no leaf.
     """
+    framed = _framed(plant, image, rivals, references, model)
+    seen = framed.seen
+    plant.clarity = max(seen.clarity, _CLARITY_MEMORY * plant.clarity)
+    if not seen.faint:
+        plant.recall()
+    draft = PlantDraft(framed.window.to_image(framed.centre), {}, [], seen.faint)
+    regions = Regions(framed.fragments, framed.centre, model.prior)
+    if groups := group_fragments(regions, model.calibration, Moves(shape=False)):
+        single = regions.fragments.grouped(groups)
+        confidence = confidences(regions, groups, model.calibration, shape=False)
+        shares = _shared_out(plant, framed, regions.fragments, single, confidence)
+        plant.centre = draft.centre
+        plant.tracks += [Track(Region.empty()) for _ in shares.embeddings[len(plant.tracks) :]]
+        pixels, alone = (
+            framed.window.regions(x, seen.evidence.plant) for x in (shares.labels, single)
+        )
+        draft.alone = [(region, float(confidence[i - 1])) for i, region in alone.items()]
+        if image.ndim == 3:
+            draft.fringe = fringe(image, reduce(or_, pixels.values(), Region.empty()))
+        _enter_leaves(draft, plant, framed, shares, pixels)
+    plant.update(draft.leaves, seen.faint)
+    return draft
+
+
+def _framed(
+    plant: Rosette,
+    image: np.ndarray,
+    rivals: np.ndarray,
+    references: Sequence[np.ndarray],
+    model: Model,
+) -> _Framed:
+    """Look at the plant through the smallest window that holds it."""
     zoom = min(working_zoom(plant.diameter, plant.leaf_size), _LARGEST_ZOOM)
     for margin in _MARGINS:
         window = Window.around(plant.corners, margin * plant.diameter + 8 / zoom, image.shape, zoom)
@@ -62,53 +105,47 @@ def follow(
         fragments = fragments.keeping(is_own | (fragments.means(seen.known) > 0.5))
         if seen.faint or not _is_cut(fragments.labels, window, image.shape):
             break
-    plant.clarity = max(seen.clarity, _CLARITY_MEMORY * plant.clarity)
-    if not seen.faint:
-        plant.recall()
-    regions = Regions(fragments, centre, model.prior)
-    draft = PlantDraft(window.to_image(centre), {}, [], seen.faint)
-    if groups := group_fragments(regions, model.calibration, Moves(shape=False)):
-        single = regions.fragments.grouped(groups)
-        confidence = confidences(regions, groups, model.calibration, shape=False)
-        trust = confidence * (_FAINT_TRUST if seen.faint else 1)
-        claims = _claims(plant.tracks, window)
-        births = not (seen.faint and claims)
-        shares = assign(
-            regions.fragments,
-            seen.shades,
-            single,
-            trust,
-            claims,
-            centre,
-            _HEART * plant.diameter * zoom,
-            births,
-        )
-        plant.centre = draft.centre
-        plant.tracks += [Track(Region.empty()) for _ in shares.embeddings[len(claims) :]]
-        pixels, alone = (window.regions(x, seen.evidence.plant) for x in (shares.labels, single))
-        draft.alone = [(region, float(confidence[i - 1])) for i, region in alone.items()]
-        if image.ndim == 3:
-            draft.fringe = fringe(image, reduce(or_, pixels.values(), Region.empty()))
-        for index, leaf in pixels.items():
-            track = plant.tracks[index - 1]
-            least = _RETURN * track.pixels.area if track.unseen else 0
-            if leaf.area < max(_SMALLEST_AREA / zoom**2, least):
-                continue
-            if not track.frames:
-                gap = np.hypot(*(leaf.points - plant.centre).T).min() / plant.diameter
-                track.expected = not plant.frames or gap < _HEART
-            steadiness = shares.steadiness[index - 1] if track.frames else 0.0
-            host = 0 if track.id else _host(shares, index)
-            sighted = Sighted(leaf, draft.support(leaf), steadiness)
-            doubted = sighted.support < DOUBTFUL_BELOW and not seen.faint
-            if doubted and _looks_like_ground(seen.shades, shares.labels[::2, ::2], index):
-                continue
-            if host in pixels:
-                joined = draft.support(leaf | pixels[host])
-                sighted = replace(sighted, host=plant.tracks[host - 1], joined=joined)
-            draft.leaves[track] = sighted
-    plant.update(draft.leaves, seen.faint)
-    return draft
+    return _Framed(window, zoom, seen, centre, fragments)
+
+
+def _shared_out(
+    plant: Rosette,
+    framed: _Framed,
+    fragments: Fragments,
+    single: np.ndarray,
+    confidence: np.ndarray,
+) -> Shares:
+    """Share the pixels among the tracks, and the `single` frame's leaves that may be new."""
+    seen, claims = framed.seen, _claims(plant.tracks, framed.window)
+    trust = confidence * (_FAINT_TRUST if seen.faint else 1)
+    heart = _HEART * plant.diameter * framed.zoom
+    births = not (seen.faint and claims)
+    return assign(fragments, seen.shades, single, trust, claims, framed.centre, heart, births)
+
+
+def _enter_leaves(
+    draft: PlantDraft, plant: Rosette, framed: _Framed, shares: Shares, pixels: dict[int, Region]
+) -> None:
+    """Give each track its `pixels` in `draft`, unless they are too few or look like ground."""
+    seen = framed.seen
+    for index, leaf in pixels.items():
+        track = plant.tracks[index - 1]
+        least = _RETURN * track.pixels.area if track.unseen else 0
+        if leaf.area < max(_SMALLEST_AREA / framed.zoom**2, least):
+            continue
+        if not track.frames:
+            gap = np.hypot(*(leaf.points - plant.centre).T).min() / plant.diameter
+            track.expected = not plant.frames or gap < _HEART
+        steadiness = shares.steadiness[index - 1] if track.frames else 0.0
+        host = 0 if track.id else _host(shares, index)
+        sighted = Sighted(leaf, draft.support(leaf), steadiness)
+        doubted = sighted.support < DOUBTFUL_BELOW and not seen.faint
+        if doubted and _looks_like_ground(seen.shades, shares.labels[::2, ::2], index):
+            continue
+        if host in pixels:
+            joined = draft.support(leaf | pixels[host])
+            sighted = replace(sighted, host=plant.tracks[host - 1], joined=joined)
+        draft.leaves[track] = sighted
 
 
 def _are_grains(

@@ -12,18 +12,7 @@ import numpy as np
 from napari_leafseg.geometry import PROJECTIVE, SHIFT, SIMILARITY, project
 from napari_leafseg.tracking.sweep import apart, fits_as_well_elsewhere, rough_placings
 from napari_leafseg.tracking.tiles import Tiles, match_tiles
-from napari_leafseg.tracking.views import FINEST, View, is_blank, landmarks_of
-
-__all__ = [
-    "BLANK",
-    "View",
-    "candidates",
-    "is_blank",
-    "landmarks_of",
-    "matched_near",
-    "register",
-    "tightened",
-]
+from napari_leafseg.tracking.views import FINEST, View
 
 BLANK = "The frame is too dark or too even to show leaves."
 

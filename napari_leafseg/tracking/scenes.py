@@ -8,8 +8,9 @@ import numpy as np
 from scipy import ndimage
 
 from napari_leafseg.geometry import project, translation, turn_of
-from napari_leafseg.tracking.registration import View, candidates, matched_near, tightened
+from napari_leafseg.tracking.registration import candidates, matched_near, tightened
 from napari_leafseg.tracking.tracks import Rosette
+from napari_leafseg.tracking.views import View
 
 _SURVEY_EVERY = 12  # frames
 _SURVEY_GROWTH = 1.3  # or sooner, once the known plants have grown by this factor

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from napari_leafseg.geometry import Region
-from napari_leafseg.leaves import DOUBTFUL_BELOW, Plant
+from napari_leafseg.leaves import DOUBTED_FRAME_CEILING, Plant
 from napari_leafseg.tracking.bridging import bridged
 from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.outlining import Settled
@@ -36,7 +36,7 @@ def _is_borne_out(track: Track, last: bool) -> bool:
 def settle(draft: Draft, earlier: Sequence[Draft], later: Sequence[Draft]) -> list[Settled]:
     """Return the plants of a frame, with the tracks that are proven by now."""
     shape, plants = draft.tracked.frame.shape, []
-    ceiling = 1.0 if draft.tracked.transform is not None else 0.9 * DOUBTFUL_BELOW
+    ceiling = 1.0 if draft.tracked.transform is not None else DOUBTED_FRAME_CEILING
     taken = np.zeros(shape, bool)
     for rosette, own in draft.plants.items():
         sighted = own.leaves

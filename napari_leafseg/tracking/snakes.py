@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_leafseg.geometry import Region, oriented, rasterise, regions_of, signed_area
-from napari_leafseg.leaves import DOUBTFUL_BELOW, Frame, Leaf, Tracked, TrackMethod
+from napari_leafseg.leaves import DOUBTED_FRAME_CEILING, Frame, Leaf, Tracked, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.shape.landmarks import find_landmarks
 from napari_leafseg.snake.contours import CLOSE, ROUGH, Snake, densities_near
 from napari_leafseg.snake.densities import Densities
 from napari_leafseg.snake.edges import Edges, shrink_for
-from napari_leafseg.tracking.registration import BLANK, is_blank
+from napari_leafseg.tracking.registration import BLANK
 from napari_leafseg.tracking.snake_checks import confidence_of, on_ground
+from napari_leafseg.tracking.views import is_blank
 
 MANY_LOST = "Many leaves were lost at once. If the scene moved or changed, use the full method."
 
@@ -75,8 +76,9 @@ def track_snakes(
 
 
 def _doubted(frame: Frame) -> Frame:
-    ceiling = 0.9 * DOUBTFUL_BELOW
-    leaves = (replace(x, confidence=min(x.confidence or 0.0, ceiling)) for x in frame.leaves)
+    leaves = (
+        replace(x, confidence=min(x.confidence or 0.0, DOUBTED_FRAME_CEILING)) for x in frame.leaves
+    )
     return replace(frame, leaves=tuple(leaves))
 
 

@@ -42,13 +42,10 @@ def frame_from_labels(labels: np.ndarray, model: Model) -> Frame:
     return _frame(labels.shape, plants, found, shapes)
 
 
-def frame_from_outlines(
-    polygons: Sequence[np.ndarray], shape: tuple[int, int], model: Model
-) -> Frame:
+def frame_from_outlines(polygons: Sequence[np.ndarray], shape: tuple[int, int]) -> Frame:
     """Return a leaf for each (N, 2) polygon, with ids from 1 in their order.
 
-    The outlines are kept as drawn, whatever `model` knows of leaves. Where they overlap, the
-    smaller lies on top.
+    The outlines are kept as drawn. Where they overlap, the smaller lies on top.
     """
     _check_id(len(polygons))
     outlines = {}

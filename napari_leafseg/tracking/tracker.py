@@ -17,16 +17,17 @@ from napari_leafseg.rosette.closeup import look_closely
 from napari_leafseg.rosette.plants import reading_order, survey
 from napari_leafseg.rosette.presence import is_plant
 from napari_leafseg.rosette.segment import segment
-from napari_leafseg.tracking import registration
 from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.following import follow
 from napari_leafseg.tracking.hindsight import rejoin, trace_back
 from napari_leafseg.tracking.outlining import Settled, outlined
 from napari_leafseg.tracking.pallor import are_pale, foliage_colour
+from napari_leafseg.tracking.registration import BLANK
 from napari_leafseg.tracking.scenes import Scene
 from napari_leafseg.tracking.settling import earned, settle
 from napari_leafseg.tracking.succession import part_from_usurper
 from napari_leafseg.tracking.tracks import SHORT_SPELL, Rosette, Track
+from napari_leafseg.tracking.views import is_blank, landmarks_of
 
 LAG = 12
 """How many later frames may settle a frame."""
@@ -102,12 +103,10 @@ class Tracker:
             return Draft(Tracked(Frame((0, 0)), None))
         empty = Frame((image.shape[0], image.shape[1]))
         if self._series is None and self._start is not None:
-            self._series = Scene(
-                registration.landmarks_of(image), np.eye(3), _rosettes(self._start), 1
-            )
+            self._series = Scene(landmarks_of(image), np.eye(3), _rosettes(self._start), 1)
             return Draft(Tracked(self._start))
-        if registration.is_blank(image):
-            return Draft(Tracked(empty, None, registration.BLANK))
+        if is_blank(image):
+            return Draft(Tracked(empty, None, BLANK))
         pixels = _working_pixels(image)
         scene = self._scene_of(image, is_photo=pixels.ndim == 3)
         transform = scene.transform
@@ -126,7 +125,7 @@ class Tracker:
 
     def _scene_of(self, image: np.ndarray, is_photo: bool) -> Scene:
         """Return the scene that `image` continues, moved to its place, or else a new one."""
-        view = registration.landmarks_of(image)
+        view = landmarks_of(image)
         leaf_mask = cache(lambda: segment(image, self._model).labels() > 0)
         for scene in filter(None, (self._series, self._stray)):
             if (step := scene.step_to(view, leaf_mask, is_photo)) is not None:

@@ -5,8 +5,9 @@ from PIL import Image
 
 from napari_leafseg.geometry import project
 from napari_leafseg.io.models import default_model
-from napari_leafseg.tracking.registration import is_blank, landmarks_of, register
+from napari_leafseg.tracking.registration import register
 from napari_leafseg.tracking.track import track
+from napari_leafseg.tracking.views import is_blank, landmarks_of
 
 
 def test_a_tray_turned_round_comes_out_turned(real_data):

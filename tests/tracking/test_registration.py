@@ -5,7 +5,8 @@ import pytest
 
 from napari_leafseg.geometry import project
 from napari_leafseg.simulate import Pose, simulate_sequence
-from napari_leafseg.tracking.registration import candidates, is_blank, landmarks_of, register
+from napari_leafseg.tracking.registration import candidates, register
+from napari_leafseg.tracking.views import is_blank, landmarks_of
 
 TRAY = {"plants": (2, 3), "size": (200, 300)}
 

@@ -49,7 +49,7 @@ def dead_pixels(labels):
 
 def rough(labels, reach=5):
     masks = (ndimage.distance_transform_edt(labels != i) <= reach for i in regions_of(labels))
-    return frame_from_outlines([trace(Region.from_mask(m)) for m in masks], labels.shape, MODEL)
+    return frame_from_outlines([trace(Region.from_mask(m)) for m in masks], labels.shape)
 
 
 def worst_dice(result, labels):

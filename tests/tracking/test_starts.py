@@ -50,7 +50,7 @@ def test_an_id_on_several_plants_is_split():
 
 
 def test_outlines_are_kept_and_the_smaller_lies_on_top():
-    frame = frame_from_outlines([SQUARE + 10, 2 * SQUARE - 0.5], (50, 50), default_model())
+    frame = frame_from_outlines([SQUARE + 10, 2 * SQUARE - 0.5], (50, 50))
     assert [(leaf.id, leaf.pixels.area) for leaf in frame.leaves] == [(1, 400), (2, 1200)]
     assert {*map(tuple, frame.leaves[0].outline)} == {*map(tuple, SQUARE + 10)}
 
@@ -58,4 +58,4 @@ def test_outlines_are_kept_and_the_smaller_lies_on_top():
 @pytest.mark.parametrize(("second", "cause"), [(SQUARE + 99, "outside"), (SQUARE[:2], "three")])
 def test_an_outline_that_holds_nothing_is_named(second, cause):
     with pytest.raises(LeafsegError, match=f"Outline 2 .*{cause}"):
-        frame_from_outlines([SQUARE, second], (50, 50), default_model())
+        frame_from_outlines([SQUARE, second], (50, 50))

@@ -4,9 +4,10 @@ from PIL import Image
 from napari_leafseg.geometry import project
 from napari_leafseg.io.models import default_model
 from napari_leafseg.simulate import simulate_trial
-from napari_leafseg.tracking.registration import landmarks_of, register
+from napari_leafseg.tracking.registration import register
 from napari_leafseg.tracking.track import track
 from napari_leafseg.tracking.tracker import UNMATCHED
+from napari_leafseg.tracking.views import landmarks_of
 
 
 def test_a_photo_of_another_tray_of_the_same_make_is_not_registered():
