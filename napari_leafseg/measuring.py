@@ -38,6 +38,7 @@ from napari_leafseg.rosette.labelled import plants_in_labels
 from napari_leafseg.shape.landmarks import find_landmarks
 from napari_leafseg.traits.scale import Scale
 from napari_leafseg.traits.temperatures import Measuring
+from napari_leafseg.words import some_of
 
 _READING, _POTS = 0.55, 0.6  # when these stages end; the rest is the export
 
@@ -226,7 +227,7 @@ class _Entering:
             self._last = labels, frame
             if spanning and file not in self._warned:
                 self._warned.add(file)
-                ids = ", ".join(map(str, spanning[:10])) + ("..." if len(spanning) > 10 else "")
+                ids = some_of(spanning, 10)
                 self._report.warnings.append(
                     f"In {file}, these ids lie on several plants, and each is one row: {ids}"
                 )

@@ -23,7 +23,7 @@ from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.summaries import FrameSummary
 from napari_leafseg.leaves import DOUBTFUL_BELOW, Excluded
 
-REVIEW_BELOW = 0.8
+_REVIEW_BELOW = 0.8
 """The queue goes beyond the leaves that are marked doubtful, as many wrong ones score above 0.5."""
 ODD_CONCAVITY = 0.03
 """Few right blades are as notched as this, but two leaves that were taken for one often are."""
@@ -67,9 +67,8 @@ def review_queue(
     *,
     plant: int | None = None,
     series_id: int | None = None,
-    below: float = REVIEW_BELOW,
 ) -> list[Doubt]:
-    """Return the doubts that score under `below`, most doubtful first. Any thread may call it.
+    """Return the doubts that are worth a look, most doubtful first. Any thread may call it.
 
     What a person set, accepted, checked or excluded is left out. `curves`, by series id, add the
     jumps in temperature. Plant ids count within a series, so `plant` goes well with `series_id`.
@@ -82,7 +81,7 @@ def review_queue(
         frames, exclusions = list(group), excluded.get(series, {})
         places, own = {x.position: entries[x.id] for x in frames}, (curves or {}).get(series)
         marks = [(x.checked, x.image_changed, x.leaves.tobytes()) for x in frames]
-        basis = marks, places, exclusions, own, below
+        basis = marks, places, exclusions, own
         if series not in known or known[series][0] != basis:
             timeline = build_timeline(frames, max(places) + 1, exclusions, own)
             whole = [
@@ -91,7 +90,7 @@ def review_queue(
                 if (reason := _image_reason(frame, places[frame.position]))
                 and not Excluded.at(frame.position, exclusions).frame
             ]
-            known[series] = basis, [*whole, *_doubts(timeline, places, below)]
+            known[series] = basis, [*whole, *_doubts(timeline, places)]
         doubts += known[series][1]
     chosen = (doubt for doubt in doubts if plant is None or doubt.plant == plant)
     return sorted(chosen, key=lambda doubt: doubt.score)
@@ -117,9 +116,9 @@ def _of_image(entry: Entry, reason: Reason) -> Doubt:
     return Doubt(entry, 0, 0, frames, 0.0, (reason,), reason.value)
 
 
-def _doubts(timeline: Timeline, entries: Mapping[int, Entry], below: float) -> Iterator[Doubt]:
+def _doubts(timeline: Timeline, entries: Mapping[int, Entry]) -> Iterator[Doubt]:
     is_open = (timeline.cells == Cell.OK) | (timeline.cells == Cell.DOUBTFUL)
-    rows, columns = np.nonzero(is_open & (timeline.scores < below))
+    rows, columns = np.nonzero(is_open & (timeline.scores < _REVIEW_BELOW))
     apart = (np.diff(rows) > 0) | (np.diff(columns) > _BRIDGED_FRAMES + 1)
     for run in np.split(np.arange(len(rows)), np.flatnonzero(apart) + 1) if len(rows) else ():
         row, frames = rows[run[0]], columns[run]

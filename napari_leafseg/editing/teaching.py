@@ -16,6 +16,7 @@ from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress, silent, stage
 from napari_leafseg.rosette.segment import segment
 from napari_leafseg.traits.scores import score_labels
+from napari_leafseg.words import counted
 
 FEWEST_TO_HOLD_OUT = 3
 HELD_OUT_SHARE = 0.25
@@ -134,4 +135,4 @@ def _score(
 
 
 def _images(names: list[str]) -> str:
-    return f"{len(names)} checked image{'s' * (len(names) != 1)}"
+    return counted(len(names), "checked image", "checked images")

@@ -12,7 +12,7 @@ from napari_leafseg.editing.places import Picture, places_for_array, places_for_
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.planes import full_data, plane, plane_shape, slice_index
 from napari_leafseg.io.images import read_image
-from napari_leafseg.io.rasters import MAX_PIXELS
+from napari_leafseg.io.rasters import MAX_PIXELS, too_large
 
 
 def picture_of(viewer: Viewer, layer: Image, before: Picture | None = None) -> Picture:
@@ -36,9 +36,7 @@ def picture_of(viewer: Viewer, layer: Image, before: Picture | None = None) -> P
 
 def check_size(layer: Image) -> None:
     if prod(plane_shape(layer)) > MAX_PIXELS:
-        raise LeafsegError(
-            f"{layer.name} has over {MAX_PIXELS // 10**6} megapixels. Crop or shrink it."
-        )
+        raise too_large(layer.name)
 
 
 def _holds(file: Path, pixels: np.ndarray) -> bool:

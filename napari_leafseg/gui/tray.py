@@ -215,8 +215,7 @@ def _overview(store: Project, series_id: int) -> Overview:
     from napari_leafseg.io.sheet_join import join_project
     from napari_leafseg.io.sheets import load_sheet
 
-    with store.transaction() as db:
-        ids = db.execute("SELECT DISTINCT series FROM frames WHERE state='segmented'").fetchall()
-    layouts, sheet = [read_layout(store, each) for (each,) in ids], load_sheet(store)
+    layouts = [read_layout(store, each) for each in store.segmented_series_ids()]
+    sheet = load_sheet(store)
     join = join_project(store) if sheet else None
     return Overview(series_id, series_ranks(store, series_id), layouts, sheet, join)

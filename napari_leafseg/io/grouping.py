@@ -13,7 +13,7 @@ from napari_leafseg.io.project import Project, stored_path
 from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.sheets import Sheet, load_sheet
 from napari_leafseg.io.surveys import Survey, survey
-from napari_leafseg.io.timelines import UNSET_BEFORE, timeline
+from napari_leafseg.io.timelines import if_set, timeline
 from napari_leafseg.io.times import as_text, read_header
 from napari_leafseg.progress import Progress, silent
 
@@ -71,10 +71,7 @@ def still_times(
     found = timeline([file.name for file in files], captured, choices.times, choices.date_order)
     if found.questions:
         raise Unanswered(found.questions)
-    return {
-        file.path: as_text(time if time and time >= UNSET_BEFORE else None)
-        for file, time in zip(files, found.times, strict=True)
-    }
+    return {file.path: as_text(if_set(time)) for file, time in zip(files, found.times, strict=True)}
 
 
 def _saved(project: Project, found: Survey) -> Choices:

@@ -12,7 +12,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.choices import By, Choices
 from napari_leafseg.io.name_labels import Label, by_folder, by_name, by_parts, spelled_alike
 from napari_leafseg.io.name_parts import HOLDERS, daytime_in, name_key, parts_of
-from napari_leafseg.io.questions import Answer, Question, some_of
+from napari_leafseg.io.questions import Answer, Question
 from napari_leafseg.io.rounds import (
     Shot,
     comes_in_rounds,
@@ -23,6 +23,7 @@ from napari_leafseg.io.rounds import (
 )
 from napari_leafseg.io.sheet_join import series_of_images
 from napari_leafseg.io.sheets import Sheet
+from napari_leafseg.words import some_of
 
 _SESSION = timedelta(hours=3)
 

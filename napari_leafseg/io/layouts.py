@@ -24,6 +24,7 @@ from napari_leafseg.traits.scale import (
     millimetre_map,
     pot_proportion,
 )
+from napari_leafseg.words import some_of
 
 NOT_REGISTERED = "The frame is not registered, so it has no pot names and no millimetres."
 
@@ -172,10 +173,10 @@ class Placements:
                     "Check the pitch and the grid."
                 )
         tracked = [entry for entry in self._entries if entry.state is State.SEGMENTED]
-        if lost := [str(entry.position) for entry in tracked if not is_registered(entry)]:
+        if lost := [entry.position for entry in tracked if not is_registered(entry)]:
             doubts.append(
                 "Frames that are not registered have no pot names and no millimetres: "
-                f"{', '.join(lost[:10])}{', ...' * (len(lost) > 10)}."
+                f"{some_of(lost, 10)}."
             )
         return [f"{self._entries[0].series}: {doubt}" for doubt in doubts]
 

@@ -13,15 +13,16 @@ from napari_leafseg.io.choices import By, Choices
 from napari_leafseg.io.folders import natural_key
 from napari_leafseg.io.grouping_rules import Grouped, group
 from napari_leafseg.io.name_parts import ImageFinder, day_in, parts_of
-from napari_leafseg.io.questions import Answer, Question, Unanswered, some_of
+from napari_leafseg.io.questions import Answer, Question, Unanswered
 from napari_leafseg.io.readings import Source
 from napari_leafseg.io.rounds import Shot, rounds_of
 from napari_leafseg.io.sequences import FrameSequence, open_sequence
 from napari_leafseg.io.sheets import Sheet
 from napari_leafseg.io.surveys import Survey, left_out_warnings
-from napari_leafseg.io.timelines import UNSET_BEFORE
+from napari_leafseg.io.timelines import if_set
 from napari_leafseg.io.times import as_text, in_stated_order, schedule
 from napari_leafseg.io.units import Thermal
+from napari_leafseg.words import some_of
 
 DROPPED = "Images that you took out"
 NO_TIME = "No time"
@@ -252,7 +253,7 @@ class Plan:
     @cached_property
     def _day_numbers(self) -> list[int]:
         """Of each file, if all names count days and nothing else tells a time."""
-        if any(time and time >= UNSET_BEFORE for time in self.survey.timeline(self.choices).times):
+        if any(map(if_set, self.survey.timeline(self.choices).times)):
             return []
         days = [day for file in self.survey.files if (day := day_in(file.name)) is not None]
         return days if len(days) == len(self.survey.files) else []
@@ -282,7 +283,7 @@ class Plan:
     @cached_property
     def _shots(self) -> list[Shot]:
         return [
-            Shot(file.name, file.path, time if time and time >= UNSET_BEFORE else None)
+            Shot(file.name, file.path, if_set(time))
             for file, time in zip(self.survey.files, self._times, strict=True)
         ]
 

@@ -17,7 +17,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io import schema, settings
 from napari_leafseg.io.database import Database
 from napari_leafseg.io.entries import Entry, Excerpt, Record, Run, Series, State
-from napari_leafseg.io.files import file_hash, replacing
+from napari_leafseg.io.files import file_hash, recent_file_hash, replacing
 from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.schema import LeafRow
 from napari_leafseg.io.units import Reading, Thermal, interpret
@@ -50,7 +50,7 @@ class Project:
         self._saved: dict[int, WeakSet[Leaf]] = {}
         self._rollbacks = 0
         self._reader = Reader()
-        self._stack_hash: tuple[tuple[Path, int, int], str] | None = None
+        self._last_hash = ""
 
     def __enter__(self) -> Self:
         return self
@@ -97,6 +97,12 @@ class Project:
         """Return the series that are time-lapses."""
         with self.transaction() as db:
             return [id_ for (id_,) in db.execute("SELECT id FROM series WHERE is_sequence")]
+
+    def segmented_series_ids(self) -> list[int]:
+        """Return the series that have results, stills too."""
+        with self.transaction() as db:
+            query = "SELECT DISTINCT series FROM frames WHERE state=?"
+            return [id_ for (id_,) in db.execute(query, (State.SEGMENTED,))]
 
     def update_series(
         self, series_id: int, *, thermal: Thermal | None = None, measuring: Measuring | None = None
@@ -407,15 +413,11 @@ class Project:
 
     def hash_of(self, path: Path) -> str:
         """Return a file's hash, which is not computed again while the same file is unchanged."""
-        try:
-            status = path.stat()
-        except OSError:
-            return file_hash(path)  # which says what is wrong
-        key, last = (path.resolve(), status.st_size, status.st_mtime_ns), self._stack_hash
-        if last is None or last[0] != key:
-            self._reader.close()
-            self._stack_hash = last = key, file_hash(path)
-        return last[1]
+        digest = recent_file_hash(path)
+        if digest != self._last_hash:
+            self._reader.close()  # It may hold the file open as it was before.
+            self._last_hash = digest
+        return digest
 
     def _update_frame(self, frame_id: int, columns: str, values: tuple) -> None:
         query = (

@@ -35,9 +35,3 @@ class Unanswered(LeafsegError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.questions))
-
-
-def some_of(items: Sequence[object], shown: int = 3) -> str:
-    """Return the first few, and how many more there are."""
-    more = f" and {len(items) - shown} more" if len(items) > shown else ""
-    return ", ".join(map(str, items[:shown])) + more

@@ -9,7 +9,8 @@ import numpy as np
 from napari_leafseg.io.flir import Conditions
 from napari_leafseg.io.images import read_values
 from napari_leafseg.io.stacks import Stack
-from napari_leafseg.io.times import UNSET_BEFORE, as_text, read_header
+from napari_leafseg.io.timelines import if_set
+from napari_leafseg.io.times import as_text, read_header
 from napari_leafseg.io.units import Reading, Thermal, Unit, interpret
 from napari_leafseg.traits.references import Logger
 
@@ -71,4 +72,4 @@ class Reader:
 def read_still(path: Path, thermal: Thermal) -> tuple[Reading, str | None]:
     """Return a file's one image, and its time of capture if the camera's clock was set."""
     reading, time = Reader().read(Source(path.name, path), thermal), read_header(path).time
-    return reading, as_text(time if time and time >= UNSET_BEFORE else None)
+    return reading, as_text(if_set(time))

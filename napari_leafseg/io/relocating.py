@@ -13,6 +13,7 @@ from napari_leafseg.io.files import check_writable, file_hash
 from napari_leafseg.io.folders import PROJECT_NAME
 from napari_leafseg.io.project import SUFFIX, Project, stored_path
 from napari_leafseg.progress import Progress, silent
+from napari_leafseg.words import some_of
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,9 @@ class Relocation:
         total = len(self.found) + len(self.different) + len(self.missing)
         sentences = [f"Found {len(self.found)} of {total} missing images."]
         if self.different:
-            sentences.append(f"Not taken, as the content differs: {_some(self.different)}.")
+            sentences.append(f"Not taken, as the content differs: {some_of(self.different)}.")
         if self.missing:
-            sentences.append(f"Still missing: {_some(self.missing)}.")
+            sentences.append(f"Still missing: {some_of(self.missing)}.")
         return " ".join(sentences)
 
 
@@ -105,7 +106,3 @@ def editable_copy(project: Path, folder: Path) -> Path:
     with Project(project, read_only=True) as original:
         original.copy_to(copy)
     return copy
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

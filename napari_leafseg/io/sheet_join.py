@@ -10,10 +10,10 @@ from napari_leafseg.io.layouts import read_layout
 from napari_leafseg.io.name_labels import spelled_alike
 from napari_leafseg.io.name_parts import TRAYS, ImageFinder, name_key, parts_of
 from napari_leafseg.io.project import Project
-from napari_leafseg.io.questions import some_of
 from napari_leafseg.io.sheets import Sheet, SheetRow, load_sheet
 from napari_leafseg.io.timelines import timeline
 from napari_leafseg.traits.columns import is_ours
+from napari_leafseg.words import some_of
 
 type Place = tuple[str, str | None]
 """A series, and a pot's name. None stands for all of a series that has no grid."""

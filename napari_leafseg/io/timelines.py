@@ -43,6 +43,11 @@ class Timeline:
         return tuple(x for x in self.questions if x.key != "times" or not (start and interval))
 
 
+def if_set(time: datetime | None) -> datetime | None:
+    """Return a camera's time, unless its clock was never set."""
+    return time if time and time >= UNSET_BEFORE else None
+
+
 def timeline(
     names: Sequence[str],
     captured: Sequence[datetime | None],
@@ -51,7 +56,7 @@ def timeline(
 ) -> Timeline:
     """`names` are relative paths, and `captured` is what the camera recorded."""
     texts = [name.removesuffix(PurePosixPath(name).suffix) for name in names]
-    camera = [time if time and time >= UNSET_BEFORE else None for time in captured]
+    camera = [if_set(time) for time in captured]
     reading, questions = _dates(texts, camera, order)
     written = [None] * len(names) if questions else _taken(texts, reading)
     differing = [i for i, pair in enumerate(zip(camera, written, strict=True)) if _differ(*pair)]

@@ -14,7 +14,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.flir import thermogram_of
 from napari_leafseg.io.name_parts import day_in, daytime_in, in_counted_order, name_pattern
 from napari_leafseg.io.rasters import open_picture
-from napari_leafseg.io.timelines import UNSET_BEFORE, timeline
+from napari_leafseg.io.timelines import UNSET_BEFORE, if_set, timeline
 from napari_leafseg.io.written_dates import yearless_days
 
 
@@ -90,9 +90,22 @@ def schedule(
             f"The camera's clock was not set for {unset[0]}, so the frames are in order of name "
             "and such frames have no time. Give a start and an interval."
         )
-        return [(i, t if t and t >= UNSET_BEFORE else None) for i, t in enumerate(captured)], [
-            warning
-        ]
+        return list(enumerate(map(if_set, captured))), [warning]
+    keys, latest = [], datetime.min
+    for time in captured:
+        keys.append(latest := time or latest)
+    shift = start - min(known)[0] if start else timedelta(0)
+    order = sorted(range(len(names)), key=keys.__getitem__)
+    times = [(i, time + shift if (time := captured[i]) else None) for i in order]
+    return times, _order_warnings(names, captured, known, backwards)
+
+
+def _order_warnings(
+    names: Sequence[str],
+    captured: Sequence[datetime | None],
+    known: Sequence[tuple[datetime, str]],
+    backwards: Sequence[tuple[str, str]],
+) -> list[str]:
     warnings = [
         f"The clock runs backwards from {a} to {b}. The frames are in order of time; "
         "if the clock is wrong, give a start and an interval."
@@ -115,12 +128,7 @@ def schedule(
             f"The last number in {counted[0]} is read as a time of day. "
             "If it counts the frames, give a start and an interval."
         )
-    keys, latest = [], datetime.min
-    for time in captured:
-        keys.append(latest := time or latest)
-    shift = start - min(known)[0] if start else timedelta(0)
-    order = sorted(range(len(names)), key=keys.__getitem__)
-    return [(i, time + shift if (time := captured[i]) else None) for i in order], warnings
+    return warnings
 
 
 def _may_be_day_and_month(names: Sequence[str]) -> bool:

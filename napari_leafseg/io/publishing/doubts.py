@@ -13,11 +13,10 @@ from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.page_parts import Tile
 from napari_leafseg.io.publishing.pictures import Picture, close_up, jpeg_address, time_lapses
 from napari_leafseg.io.publishing.results import PLANT, Results
-from napari_leafseg.io.questions import some_of
 from napari_leafseg.io.zooms import zoom_warnings
 from napari_leafseg.leaves import Status
 from napari_leafseg.progress import Progress
-from napari_leafseg.words import counted
+from napari_leafseg.words import counted, some_of
 
 _CLOSE_UPS = 24
 _CHANGED = "The image changed after it was corrected."

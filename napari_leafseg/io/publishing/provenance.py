@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from napari_leafseg.io.publishing.words import heading
-from napari_leafseg.io.questions import some_of
 from napari_leafseg.io.units import Unit
-from napari_leafseg.words import counted
+from napari_leafseg.words import counted, some_of
 
 type Section = tuple[str, list[tuple[str, str]]]
 """A heading, and the name and value of each setting."""
