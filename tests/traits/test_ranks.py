@@ -50,11 +50,15 @@ def test_ranks_depend_on_neither_hand_nor_direction_nor_ids(hand, turned, ids):
 
 
 def test_only_leaves_that_were_seen_to_emerge_are_not_estimated():
-    ranks = rank_leaves(rosette().values())
-    assert [(x.estimated, x.emerged) for _, x in sorted(ranks.items())] == [
-        *[(True, None)] * 5,
-        *((False, day) for day in (2, 5, 8, 11)),
+    plant = [replace(x, frames=x.frames + 3) for x in rosette(range(-3, 16)).values()]
+    assert [(x.estimated, x.emerged) for _, x in sorted(rank_leaves(plant).items())] == [
+        *[(True, None)] * 4,
+        *((False, frame) for frame in (2, 5, 8, 11, 14)),
     ]
+
+
+def test_ranks_that_count_on_from_over_four_leaves_are_estimated():
+    assert all(rank.estimated for rank in rank_leaves(rosette().values()).values())
 
 
 @pytest.mark.parametrize("day", [0, 6, 12])
