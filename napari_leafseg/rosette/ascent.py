@@ -6,7 +6,8 @@ and the scale of the prior.
 
 import numpy as np
 
-from napari_leafseg.rosette.scanlines import compiled, edge_forces, union_integral
+from napari_leafseg.compiling import compiled_reordered
+from napari_leafseg.rosette.scanlines import edge_forces, union_integral
 
 ANGLE_PRECISION = 1 / (2 * np.pi)
 """A hidden leaf has no curvature in its angle. With this, it adds nothing to the evidence."""
@@ -15,7 +16,7 @@ _SETTLED = 0.01
 _PATIENCE = 5
 
 
-@compiled
+@compiled_reordered
 def polygon_of(
     mean: np.ndarray, basis: np.ndarray, state: np.ndarray, pose: np.ndarray
 ) -> np.ndarray:
@@ -31,7 +32,7 @@ def polygon_of(
     return polygon
 
 
-@compiled
+@compiled_reordered
 def derivatives(
     basis: np.ndarray,
     state: np.ndarray,
@@ -75,7 +76,7 @@ def derivatives(
     return gradient, precision
 
 
-@compiled
+@compiled_reordered
 def _solve(precision: np.ndarray, gradient: np.ndarray, size: int) -> np.ndarray:
     """Solve the leading block in place. LAPACK would cost more to call and to compile."""
     for pivot in range(size):
@@ -92,7 +93,7 @@ def _solve(precision: np.ndarray, gradient: np.ndarray, size: int) -> np.ndarray
     return gradient[:size]
 
 
-@compiled
+@compiled_reordered
 def ascend(
     mean: np.ndarray,
     basis: np.ndarray,

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
+from napari_leafseg.compiling import compiled_reordered
 from napari_leafseg.geometry import Region
 from napari_leafseg.rosette.fitting import LeafFit, log_evidence, log_posterior
 from napari_leafseg.rosette.likelihood import WeightMap
-from napari_leafseg.rosette.scanlines import compiled
 from napari_leafseg.shape.prior import LANDMARKS, LENGTH, Placement, ShapePrior
 
 GROUND, OTHER_LEAF, OWN = 0.0, 1.0, 2.0
@@ -139,7 +139,7 @@ def _first_guess(points: np.ndarray, prior: ShapePrior) -> np.ndarray:
     return prior.gaussian.most_probable(np.concatenate(vertices), np.vstack(targets), 1.5)
 
 
-@compiled
+@compiled_reordered
 def _sample(
     scene: np.ndarray,
     kinds: np.ndarray,

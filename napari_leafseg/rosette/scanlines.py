@@ -6,7 +6,8 @@ A polygon covers a point under the non-zero winding rule, and the map is read bi
 import numpy as np
 from numba import njit
 
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+from napari_leafseg.compiling import compiled_reordered
+
 _inlined = njit(inline="always")
 
 _NUDGE = 1e-3
@@ -26,14 +27,14 @@ def bilinear(values: np.ndarray, x: float, y: float) -> float:
     return upper * (1 - down) + lower * down
 
 
-@compiled
+@compiled_reordered
 def _row_integral(weights: np.ndarray, sums: np.ndarray, x: float, y: float) -> float:
     column = min(max(np.floor(x), 0.0), weights.shape[1] - 1.0)
     ends = bilinear(weights, column, y) + bilinear(weights, x, y)
     return bilinear(sums, column, y) + (x - column) * ends / 2
 
 
-@compiled
+@compiled_reordered
 def union_integral(
     polygons: np.ndarray, weights: np.ndarray, sums: np.ndarray, lines_per_pixel: int
 ) -> float:
@@ -75,7 +76,7 @@ def union_integral(
     return total / lines_per_pixel
 
 
-@compiled
+@compiled_reordered
 def _spans(polygon: np.ndarray) -> np.ndarray:
     """Return the least and greatest y of each run of edges, so that most runs can be passed by."""
     spans = np.empty(((len(polygon) + _RUN - 1) // _RUN, 2))
@@ -102,7 +103,7 @@ def _covers(polygon: np.ndarray, spans: np.ndarray, x: float, y: float) -> bool:
     return winding != 0
 
 
-@compiled
+@compiled_reordered
 def edge_forces(
     polygon: np.ndarray, others: np.ndarray, weights: np.ndarray, points_per_edge: int
 ) -> np.ndarray:

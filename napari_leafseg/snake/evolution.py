@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from scipy.linalg import circulant
+
+from napari_leafseg.compiling import compiled_unchecked
 
 POINTS = 64
 STEPS = 150
 _SETTLED = 0.01  # px a step, across the contour
 _SOFTENING = 1e-3  # px; keeps the bend's direction defined on a straight stretch
-
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,7 @@ def bends(contour: np.ndarray) -> np.ndarray:
     return np.sqrt((second**2).sum(1) + _SOFTENING**2)
 
 
-@compiled
+@compiled_unchecked
 def _own_force(
     points: np.ndarray, slopes: np.ndarray, largest: float, tension: float
 ) -> np.ndarray:
@@ -75,7 +74,7 @@ def _own_force(
     return force
 
 
-@compiled
+@compiled_unchecked
 def _evolve(
     points: np.ndarray,
     flow: np.ndarray,
@@ -108,7 +107,7 @@ def _evolve(
     return points
 
 
-@compiled
+@compiled_unchecked
 def _add_flow(force: np.ndarray, points: np.ndarray, flow: np.ndarray) -> None:
     _, rows, columns = flow.shape
     for j in range(len(points)):
@@ -122,7 +121,7 @@ def _add_flow(force: np.ndarray, points: np.ndarray, flow: np.ndarray) -> None:
             force[j, axis] += upper * (1 - y) + lower * y
 
 
-@compiled
+@compiled_unchecked
 def _evenly_spaced(points: np.ndarray) -> np.ndarray:
     """`geometry.resample`, in a form that the compiled loop can call."""
     count = len(points)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_leafseg.snake.evolution import compiled
+from napari_leafseg.compiling import compiled_unchecked
 
 SMOOTHNESS = 0.1
 ITERATIONS = 30
@@ -18,7 +18,7 @@ def gradient_vector_flow(edges: np.ndarray, iterations: int = ITERATIONS) -> np.
     return np.stack([_spread(part, grip * part * freedom, freedom, iterations) for part in slope])
 
 
-@compiled
+@compiled_unchecked
 def _spread(start: np.ndarray, held: np.ndarray, freedom: np.ndarray, steps: int) -> np.ndarray:
     """With Δt = 0.2/μ, a step mixes five neighbours' mean with the slope, so it cannot diverge."""
     rows, columns = start.shape

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from napari_leafseg.compiling import compiled_unchecked
 from napari_leafseg.geometry import Region
-from napari_leafseg.snake.evolution import compiled
 
 WIDENING = 6
 SHIFT = 5
@@ -34,7 +34,7 @@ def best_start(mask: np.ndarray, scores: np.ndarray, caution: float) -> Region:
     return Region.from_mask(distance < widenings[widening], origin)
 
 
-@compiled
+@compiled_unchecked
 def _signed_distance(mask: np.ndarray, reach: int) -> np.ndarray:
     """Return the distance out from a mask's rim, up to `reach`. A whole transform is slower."""
     rows, columns = mask.shape
@@ -53,7 +53,7 @@ def _signed_distance(mask: np.ndarray, reach: int) -> np.ndarray:
     return (np.sqrt(squares) - 0.5) * (1 - 2 * mask)
 
 
-@compiled
+@compiled_unchecked
 def _rim_means(distance: np.ndarray, scores: np.ndarray, widening: int, shift: int) -> np.ndarray:
     """Return the mean score on each level line of `distance`, under each shift.
 

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from napari_leafseg.compiling import compiled
 from napari_leafseg.geometry import Region
 
 
@@ -27,7 +27,7 @@ def box_of(corners: np.ndarray) -> np.ndarray:
     return np.array([(row, column) for row in corners[:, 0] for column in corners[:, 1]], float)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _warped_mask(
     mask: np.ndarray, top: int, left: int, matrix: np.ndarray, backward: np.ndarray
 ) -> tuple[np.ndarray, int, int]:
@@ -63,7 +63,7 @@ def _warped_mask(
     return crop, row0 + first_row, column0 + first_column
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _mapped(matrix: np.ndarray, row: float, column: float) -> tuple[float, float]:
     depth = matrix[2, 0] * row + matrix[2, 1] * column + matrix[2, 2]
     return (
