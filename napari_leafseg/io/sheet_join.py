@@ -12,13 +12,11 @@ from napari_leafseg.io.name_parts import TRAYS, ImageFinder, name_key, parts_of
 from napari_leafseg.io.project import Project
 from napari_leafseg.io.sheets import Sheet, SheetRow, load_sheet
 from napari_leafseg.io.timelines import timeline
-from napari_leafseg.traits.columns import is_ours
+from napari_leafseg.traits.columns import GROUP_COLUMNS, is_ours
 from napari_leafseg.words import some_of
 
 type Place = tuple[str, str | None]
 """A series, and a pot's name. None stands for all of a series that has no grid."""
-
-_GROUPS = "genotype", "treatment"
 
 
 @dataclass(frozen=True)
@@ -224,7 +222,9 @@ def _shared(sheet: Sheet, rows: list[SheetRow]) -> list[str] | None:
     if len(rows) > 1 and len({row.image for row in rows if row.image}) < len(rows):
         return None
     columns = [set(values) - {""} for values in zip(*(row.values for row in rows), strict=True)]
-    if any(len(x) > 1 for name, x in zip(sheet.columns, columns, strict=True) if name in _GROUPS):
+    if any(
+        len(x) > 1 for name, x in zip(sheet.columns, columns, strict=True) if name in GROUP_COLUMNS
+    ):
         return None
     return [min(values) if len(values) == 1 else "" for values in columns]
 

@@ -5,6 +5,8 @@ import re
 Row = dict[str, str | int | float | None]
 """None means not measured."""
 
+GROUP_COLUMNS = "genotype", "treatment"
+"""Those of a sample sheet that say which group a plant is in."""
 FRAME_COLUMNS = ("image", "series", "frame", "time", "elapsed_days")
 PLACE_COLUMNS = ("plant", "pot")
 """The sample sheet's columns follow these."""

@@ -13,6 +13,7 @@ from napari_leafseg.io.publishing.clock import Clock, clock_of
 from napari_leafseg.io.tables import original_text
 from napari_leafseg.traits.columns import (
     FRAME_COLUMNS,
+    GROUP_COLUMNS,
     LEAF_COLUMNS,
     PLANT_COLUMNS,
     TEXT_COLUMNS,
@@ -27,7 +28,6 @@ MOST_GROUPS = 24
 EMERGENCE = "emergence_days"
 
 _OF_FIGURES = re.compile(r"n_plants|time_(day|hour|minute|second|frame)s")
-_USUAL_GROUPS = ("genotype", "treatment")
 _FIRST_TRAITS = ("whole_area_mm2", "area_mm2", "whole_area_px", "area_px")
 _MORE_TITLES = {EMERGENCE: "Emergence (days since the first image)", "confidence": "Confidence"}
 
@@ -83,7 +83,7 @@ class Results:
         With no sample sheet, trays are the groups.
         """
         fitting = [x for x in self.sheet_columns if self.levels(x) <= MOST_GROUPS]
-        usual = [x for x in _USUAL_GROUPS if x in fitting]
+        usual = [x for x in GROUP_COLUMNS if x in fitting]
         plants = len(self.each_plant)
         others = [x for x in fitting if x not in usual and 1 < self.levels(x) <= plants / 2]
         by = (*usual, *others)[:2]
