@@ -46,6 +46,8 @@ class Model:
     """For the snakes. Without them, they learn from the initial contours."""
     least_birth: float = 0.2
     """A small patch with less confidence than this is no leaf of its own."""
+    trims_fringe: bool = True
+    """Whether the network draws edges too wide. One that learned a person's edges keeps them."""
 
     @cached_property
     def network(self) -> Network:

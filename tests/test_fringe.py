@@ -18,12 +18,19 @@ def photo(ground, leaf=(60, 140, 40)):
 @pytest.mark.parametrize("found", [LEAF, WIDE])
 def test_only_a_rim_that_is_ground_is_taken_off(ground, found):
     plant = Region.from_mask(found)
-    np.testing.assert_array_equal((plant - fringe(photo(ground), plant)).points, np.argwhere(LEAF))
+    np.testing.assert_array_equal(
+        (plant - fringe(photo(ground), [plant])).points, np.argwhere(LEAF)
+    )
 
 
 def test_a_leaf_on_moss_of_its_own_colour_is_left_alone():
-    assert not fringe(photo((58, 135, 42)), Region.from_mask(WIDE)).area
+    assert not fringe(photo((58, 135, 42)), [Region.from_mask(WIDE)]).area
 
 
 def test_a_plant_with_no_pixels_has_no_fringe():
-    assert not fringe(photo((0, 0, 0)), Region.empty()).area
+    assert not fringe(photo((0, 0, 0)), []).area
+
+
+def test_a_grey_image_has_no_fringe():
+    grey = photo((0, 0, 0))[..., [1, 1, 1]]
+    assert not fringe(grey, [Region.from_mask(WIDE)]).area

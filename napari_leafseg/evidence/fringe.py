@@ -4,6 +4,10 @@ The network draws thin stalks and small leaves a little too wide, which adds sev
 seedling's area. In a colour photo, each rim pixel is a mix of the leaf and the ground near it.
 """
 
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
@@ -16,8 +20,9 @@ _SHADOW = 0.7  # how far a darker ground still counts as the same ground
 _LEAST_CONTRAST = 15  # grey levels
 
 
-def fringe(rgb: np.ndarray, plant: Region) -> Region:
+def fringe(rgb: np.ndarray, leaves: Iterable[Region]) -> Region:
     """Return those of a plant's outermost pixels that it covers less than half of."""
+    plant = reduce(or_, leaves, Region.empty())
     if not plant.area:
         return plant
     rows, columns = (slice(side.start - _REACH, side.stop + _REACH) for side in plant.slices)
@@ -26,6 +31,8 @@ def fringe(rgb: np.ndarray, plant: Region) -> Region:
         *(np.r_[x].clip(0, n - 1) for x, n in zip((rows, columns), rgb.shape, strict=False))
     )
     colours, core = rgb[seen], ndimage.binary_erosion(inside)
+    if np.array_equal(colours[..., 1:], colours[..., :-1]):  # Grey cannot tell shadow from leaf.
+        return Region.empty()
     rim = np.nonzero(inside & ~core)
     # A stalk has no pure pixels, so its colour comes from a blade nearby if there is one.
     purity = ndimage.binary_erosion(core) + np.float32(0.02) * core + np.float32(1e-4) * inside
@@ -41,6 +48,11 @@ def fringe(rgb: np.ndarray, plant: Region) -> Region:
     found = np.zeros_like(inside)
     found[rim] = is_clear & (np.vecdot(colours[rim] - ground, axis) < contrast / 2)
     return Region.from_mask(found, (rows.start, columns.start))
+
+
+def trimmed(leaf: Region, fringe: Region) -> Region:
+    rest = leaf - fringe
+    return rest if rest.area > leaf.area / 2 else leaf
 
 
 def _around(values: np.ndarray, at: tuple[np.ndarray, ...]) -> np.ndarray:

@@ -58,6 +58,7 @@ def model_to_bytes(model: Model) -> bytes:
         "kernels": [asdict(kernel) for kernel in model.prior.kernels],
         "rates": model.rates,
         "least_birth": model.least_birth,
+        "trims_fringe": model.trims_fringe,
     }
     arrays = {name: scorer.weights for name, scorer in model.calibration._asdict().items()}
     arrays["mean"] = model.prior.mean
@@ -118,9 +119,9 @@ def _read(source: BinaryIO, name: str) -> Model:
             prior = ShapePrior(mean.reshape(POINTS, 2), (x, y))
             onnx, provenance = archive.read("network.onnx"), manifest["provenance"]
             calibration = Calibration(*map(Scorer, weights))
-            least_birth = float(manifest["least_birth"])
+            decoding = float(manifest["least_birth"]), bool(manifest["trims_fringe"])
             model = Model(
-                prior, (covered, bare), onnx, calibration, provenance, densities, least_birth
+                prior, (covered, bare), onnx, calibration, provenance, densities, *decoding
             )
             _check(model)
             return model

@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.channels import as_rgb8
+from napari_leafseg.evidence.fringe import fringe, trimmed
 from napari_leafseg.geometry import Region
 from napari_leafseg.leaves import Frame, Hints, Leaf, Method, Plant
 from napari_leafseg.model import Model
@@ -53,9 +54,14 @@ def segment(
             progress(len(found) / len(plants))
             found.append(_Found(*segment_mask(pixels, model, centre, rough)))
     else:
-        for closeup, rough in closeups(as_rgb8(image), model, hints, progress):
+        rgb = as_rgb8(image)
+        for closeup, rough in closeups(rgb, model, hints, progress):
             if Method(method) is Method.FULL:
-                found.append(_Found(*find_leaves(closeup, model, moves or Moves(), fixed)))
+                centre, leaves = find_leaves(closeup, model, moves or Moves(), fixed)
+                if model.trims_fringe and hints.mask is None:
+                    rim = fringe(rgb, (leaf.pixels for leaf in leaves))
+                    leaves = [replace(leaf, pixels=trimmed(leaf.pixels, rim)) for leaf in leaves]
+                found.append(_Found(centre, leaves))
                 continue
             pixels = closeup.to_image(closeup.fragments.labels.clip(max=1)).get(1, Region.empty())
             centre = closeup.window.to_image(closeup.centre)

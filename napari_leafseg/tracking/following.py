@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import or_
 
 import numpy as np
 from scipy import ndimage
@@ -79,8 +77,8 @@ def follow(
             framed.window.regions(x, seen.evidence.plant) for x in (shares.labels, single)
         )
         draft.alone = [(region, float(confidence[i - 1])) for i, region in alone.items()]
-        if image.ndim == 3:
-            draft.fringe = fringe(image, reduce(or_, pixels.values(), Region.empty()))
+        if image.ndim == 3 and model.trims_fringe:
+            draft.fringe = fringe(image, pixels.values())
         _enter_leaves(draft, plant, framed, shares, pixels)
     plant.update(draft.leaves, seen.faint)
     return draft

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 from scipy import ndimage
 
+from napari_leafseg.evidence.fringe import trimmed
 from napari_leafseg.geometry import Region
 from napari_leafseg.leaves import DOUBTED_FRAME_CEILING, Plant
 from napari_leafseg.tracking.bridging import bridged
@@ -49,14 +50,9 @@ def settle(draft: Draft, earlier: Sequence[Draft], later: Sequence[Draft]) -> li
         if pixels := _pixels_by_track(sighted, taken):
             plant = Plant(rosette.id, (float(own.centre[0]), float(own.centre[1])))
             sureness = {track.id: min(_confidence(sighted[track]), ceiling) for track in pixels}
-            by_id = {track.id: _trimmed(region, own.fringe) for track, region in pixels.items()}
+            by_id = {track.id: trimmed(region, own.fringe) for track, region in pixels.items()}
             plants.append(Settled(plant, by_id, sureness, own.faint and sighted is own.leaves))
     return plants
-
-
-def _trimmed(pixels: Region, fringe: Region) -> Region:
-    rest = pixels - fringe
-    return rest if rest.area > pixels.area / 2 else pixels
 
 
 def _nearest_clear(

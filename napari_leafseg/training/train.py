@@ -89,7 +89,7 @@ def train(
         end = 0.97 if rescoring else 1.0
         steps = tuning.tune(network, lessons, recipe, left, stage(progress, share, end))
         provenance |= {"thorough": thorough, "steps": steps}
-        model = replace(model, onnx=network.to_onnx(), least_birth=_LEAST_BIRTH)
+        model = replace(model, onnx=network.to_onnx(), least_birth=_LEAST_BIRTH, trims_fringe=False)
         if rescoring:
             model = recalibrate(model, lessons, stage(progress, end, 1))
     progress(1.0)
