@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from scipy import ndimage
 
-from napari_leafseg.geometry import project, translation, turn_of
+from napari_leafseg.geometry import area_gain, project, translation, turn_of
 from napari_leafseg.tracking.registration import candidates, matched_near, tightened
 from napari_leafseg.tracking.tracks import Rosette
 from napari_leafseg.tracking.views import View
@@ -19,7 +19,9 @@ _SAME_PLANTS = 0.55  # the share of the earlier leaves' pixels that must lie on 
 _OVERGROWN = 0.85  # from this share on, the plants may have outgrown what told them apart
 _TELLING = 0.6  # leaves may miss this share of what they would miss on other plants
 _NEARLY = 0.75  # of the best map's share, which a plain shift must reach
+_NEARLY_TURNED = 0.9  # the same, if the best map is turned
 _SWING = 15  # degrees by which leaves may turn of themselves
+_WILD_ZOOM = 1.5  # in area: more than one plant's leaves can vouch for
 _TRAY = 3  # plants
 _POT = 0.3  # of the distance to the next plant: a radius that stays clear of the rims
 _SAME_POTS = 0.22  # the share of that ground and those leaves that must be found again
@@ -42,6 +44,10 @@ class Scene:
         now, then = sum(p.largest for p in self.plants), sum(p.surveyed for p in self.plants)
         has_grown = 0 < _SURVEY_GROWTH * then < now
         return not self.plants or self.frames % _SURVEY_EVERY in (0, 2) or has_grown
+
+    @property
+    def _centres(self) -> np.ndarray:
+        return np.array([plant.centre for plant in self.plants])
 
     def take_survey(self, new: list[Rosette]) -> None:
         self.plants += new
@@ -74,7 +80,7 @@ class Scene:
             return None
         if not is_tray:
             is_alike = np.allclose(self.view.shape, view.shape, rtol=0.1)
-            return _plainer(matrix, points, now) if is_alike else matrix
+            return _plainer(matrix, self._centres, points, now) if is_alike else matrix
         if self._has_same_pots(view, matrix):
             return matrix
         # Turned about its centre, each plant stands in for any other of its size.
@@ -96,18 +102,25 @@ class Scene:
         self.view = view
 
     def _has_same_pots(self, view: View, matrix: np.ndarray) -> bool:
-        centres = np.array([plant.centre for plant in self.plants])
+        centres = self._centres
         gaps = np.sort(np.linalg.norm(centres - centres[:, None], axis=2), 1)[:, 1]
         return matched_near(self.view, view, matrix, centres, _POT * np.median(gaps)) > _SAME_POTS
 
 
-def _plainer(matrix: np.ndarray, points: np.ndarray, leaves: np.ndarray) -> np.ndarray:
-    """Return a shift if it also puts `points` on `leaves`. A zoom of leaves alone is growth."""
-    mapped = project(matrix, points)
-    by = (mapped - points).mean(0)
-    least = max(_SAME_PLANTS, _NEARLY * _share_on(leaves, mapped))
-    will_do = abs(turn_of(matrix)) < _SWING and _share_on(leaves, points + by) > least
-    return translation(by) if will_do else matrix
+def _plainer(
+    matrix: np.ndarray, centres: np.ndarray, points: np.ndarray, leaves: np.ndarray
+) -> np.ndarray | None:
+    """Return a shift if it also puts `points` on `leaves`. A zoom of leaves alone is growth.
+
+    So is a zoom with a turn: a rosette with one more leaf looks like itself turned by 137°.
+    """
+    by = (project(matrix, centres) - centres).mean(0)
+    nearly = _NEARLY if abs(turn_of(matrix)) < _SWING else _NEARLY_TURNED
+    least = max(_SAME_PLANTS, nearly * _share_on(leaves, project(matrix, points)))
+    if _share_on(leaves, points + by) > least:
+        return translation(by)
+    is_wild = len(centres) == 1 and not 1 / _WILD_ZOOM < area_gain(matrix, centres)[0] < _WILD_ZOOM
+    return None if is_wild else matrix
 
 
 def _share_on(mask: np.ndarray, points: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from napari_leafseg.geometry import project
@@ -30,3 +31,19 @@ def test_a_seedling_that_grows_is_not_taken_for_a_zoom(real_data):
     paths = sorted((real_data / "growth_series").glob("*.jpg"))[:3]
     for result in track((np.array(Image.open(path)) for path in paths), default_model()):
         assert np.allclose(result.transform[:, :2], np.eye(3, 2), atol=1e-5)
+
+
+def last_transform(real_data, days, turn):
+    paths = sorted((real_data / "growth_series").glob("*.jpg"))
+    before, after = (Image.open(paths[day]) for day in days)
+    *_, last = track([np.array(before), np.array(after.rotate(turn))], default_model())
+    return last.transform
+
+
+@pytest.mark.parametrize("days", [(5, 7), (2, 5)])
+def test_a_rosette_with_new_leaves_is_not_taken_for_itself_turned_and_zoomed(real_data, days):
+    assert np.allclose(last_transform(real_data, days, 0)[:, :2], np.eye(3, 2), atol=1e-5)
+
+
+def test_a_turned_rosette_gets_no_zoom_from_its_leaves_alone(real_data):
+    assert last_transform(real_data, (4, 5), 90) is None
