@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import napari
+from napari.settings import get_settings
 
 from napari_leafseg.gui.steps import StepsWidget
 
@@ -20,5 +21,8 @@ def open_in(
 
 def launch(path: Path | None = None, time_lapse: bool | None = None) -> None:
     """Open a window on `path`, and return when the user closes it."""
-    open_in(napari.Viewer(title="LeafSeg"), path, time_lapse)
+    is_first = get_settings().application.first_time
+    steps = open_in(napari.Viewer(title="LeafSeg"), path, time_lapse)
+    if is_first:  # napari's first size leaves no room for the dock. Later it restores the user's.
+        steps.workspace.window.showMaximized()
     napari.run()
