@@ -217,7 +217,7 @@ class TrayOptions:
         typer.Option(metavar="MM", help="From pot to pot: 50, or 50x60 along and across rows."),
     ] = None
     mm_per_pixel: Annotated[
-        float | None, typer.Option(metavar="MM", help="A pixel's size, in each first frame.")
+        str | None, typer.Option(metavar="MM", help="A pixel's size, in each first frame.")
     ] = None
     scale_line: Annotated[
         str | None,
@@ -227,7 +227,7 @@ class TrayOptions:
     def scale(self) -> Scale | None:
         """Return the scale that was given, once all four options are known to be sound."""
         from napari_leafseg.traits.pots import parse_grid_size
-        from napari_leafseg.traits.scale import PixelSize, parse_line, parse_pitch
+        from napari_leafseg.traits.scale import PixelSize, millimetres_in, parse_line, parse_pitch
 
         grid = "auto" if self.pots is None else self.pots.strip().lower()
         if grid not in ("auto", "none"):
@@ -243,5 +243,7 @@ class TrayOptions:
         if self.scale_line is not None:
             with _blamed_on("--scale-line"):
                 return parse_line(self.scale_line)
-        with _blamed_on("--mm-per-pixel"):
-            return None if self.mm_per_pixel is None else PixelSize(self.mm_per_pixel)
+        if self.mm_per_pixel is not None:
+            with _blamed_on("--mm-per-pixel"):
+                return PixelSize(millimetres_in(self.mm_per_pixel))
+        return None

@@ -3,7 +3,6 @@
 # PyQt5's stubs give its scoped enums no type.
 # mypy: disable-error-code="assignment, return-value"
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -18,27 +17,11 @@ from napari_leafseg.gui.gestures import Gesture, Sketch
 from napari_leafseg.gui.rank_dialog import RankDialog
 from napari_leafseg.leaves import Leaf
 from napari_leafseg.traits.pots import Grid
-from napari_leafseg.traits.scale import Line
+from napari_leafseg.traits.scale import Line, millimetres_in
 
 SIDES = "top", "right", "bottom", "left"
 """In the order of a grid's corners."""
 BUTTONS_APART_PX = 24
-MM_IN = {"mm": 1, "cm": 10}
-
-
-def millimetres_in(text: str) -> float:
-    """
-    >>> millimetres_in("2,5 cm")
-    25.0
-    """
-    if re.match(r"\s*[1-9]\d*,\d{3}(?!\d)", text):
-        raise LeafsegError(f"The comma in '{text}' may mark thousands. Write it without one.")
-    plain = text.strip().lower().replace(",", ".")
-    unit = plain[-2:] if plain[-2:] in MM_IN else "mm"
-    try:
-        return float(plain.removesuffix(unit)) * MM_IN[unit]
-    except ValueError:
-        raise LeafsegError(f"'{text}' is no length. Give millimetres, such as 12.5.") from None
 
 
 def side_buttons(grid: Grid, zoom: float) -> Iterator[tuple[str, int, np.ndarray]]:

@@ -9,10 +9,9 @@ from napari_leafseg.editing.document import Document
 from napari_leafseg.editing.trays import set_every_scale, set_scale
 from napari_leafseg.gui.parts import Choice, Message, column, row
 from napari_leafseg.gui.tray import Topic
-from napari_leafseg.gui.tray_gestures import millimetres_in
 from napari_leafseg.gui.tray_page import NO_PLANTS, TrayPage
 from napari_leafseg.gui.workspace import Workspace
-from napari_leafseg.traits.scale import Line, Pitch, PixelSize, Scale, parse_pitch
+from napari_leafseg.traits.scale import Line, Pitch, PixelSize, Scale, millimetres_in, parse_pitch
 from napari_leafseg.words import counted
 
 KINDS: dict[str, Callable[[str], Pitch | PixelSize]] = {

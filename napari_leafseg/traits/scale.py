@@ -10,6 +10,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import area_gain, project
 from napari_leafseg.traits.pots import Grid
 
+_MM_IN = {"mm": 1, "cm": 10}
 _SHORTEST_LINE = 5  # pixels
 _SQUARE = 0.03  # pitches that differ by less than this share are taken to be equal
 _FOCAL_LENGTH = 1.1  # in lengths of the grid's longer side, as when it nearly fills a usual photo
@@ -92,6 +93,21 @@ def pot_proportion(grid: Grid) -> float:
     camera[:2, 2] = corners.mean(0)
     down, across = np.linalg.norm(np.linalg.solve(camera, grid.matrix)[:, :2], axis=0)
     return 1.0 if abs(math.log(down / across)) < _SQUARE else float(down / across)
+
+
+def millimetres_in(text: str) -> float:
+    """
+    >>> millimetres_in("2,5 cm")
+    25.0
+    """
+    if re.match(r"\s*[1-9]\d*,\d{3}(?!\d)", text):
+        raise LeafsegError(f"The comma in '{text}' may mark thousands. Write it without one.")
+    plain = text.strip().lower().replace(",", ".")
+    unit = plain[-2:] if plain[-2:] in _MM_IN else "mm"
+    try:
+        return float(plain.removesuffix(unit)) * _MM_IN[unit]
+    except ValueError:
+        raise LeafsegError(f"'{text}' is no length. Give millimetres, such as 12.5.") from None
 
 
 def parse_pitch(text: str) -> Pitch:

@@ -81,6 +81,7 @@ def test_the_same_options_can_be_given_again_and_undone(folder, shoot, tmp_path)
         ("--pitch 50 --mm-per-pixel 0.1", "only one of"),
         ("--pitch 50 --pots none", "needs a pot grid"),
         ("--mm-per-pixel 0", "above 0"),
+        ("--mm-per-pixel small", "'small' is no length"),
     ],
 )
 def test_a_bad_option_is_named_before_anything_is_written(
@@ -95,5 +96,5 @@ def test_a_bad_option_is_named_before_anything_is_written(
 def test_each_way_to_give_a_scale():
     assert TrayOptions("4x5").scale() is None
     assert TrayOptions(pitch="50x60").scale() == Pitch(50, 60)
-    assert TrayOptions(mm_per_pixel=0.2).scale() == PixelSize(0.2)
+    assert TrayOptions(mm_per_pixel="0,2").scale() == PixelSize(0.2)
     assert TrayOptions(scale_line="1,2,1,102,30").scale() == Line((1, 2), (1, 102), 30)
