@@ -28,7 +28,7 @@ RULES = {
     By.NAME: "name",
     By.SHEET: "sample sheet",
     By.ORDER: "shooting order",
-    By.ONE: "nothing: all are one",
+    By.ONE: "one series",
 }
 TYPED = "start", "interval"
 CLOCKS = [("camera and names", None), ("the camera", "exif"), ("the names", "name")]

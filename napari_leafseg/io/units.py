@@ -147,7 +147,7 @@ def _choose(values: np.ndarray, stated: Unit | None, thermal: Thermal) -> tuple[
     if thermal.unit is Unit.NONE:
         return Unit.NONE, 1, "No temperatures: they were turned off."
     if values.ndim == 3:
-        why = "a photo or a false-colour picture holds none. They need the radiometric files."
+        why = "photos hold none. If these are false-colour pictures, give the radiometric files."
         return Unit.NONE, 1, f"No temperatures: {why}"
     if stated:
         return stated, 1, f"Temperatures are in {stated}, as the file states."
