@@ -3,12 +3,16 @@
 numba's cache does not notice a change to these options: delete the `__pycache__` folders after one.
 """
 
-from functools import partial
+from typing import Any
 
 from numba import njit
 
-compiled = partial(njit, cache=True, nogil=True)
-compiled_unchecked = partial(compiled, error_model="numpy")
+_ALWAYS: dict[str, Any] = {"cache": True, "nogil": True}
+
+compiled = njit(**_ALWAYS)
+compiled_unchecked = njit(**_ALWAYS, error_model="numpy")
 """Dividing by zero gives inf or NaN, as in NumPy, and costs no check."""
-compiled_reordered = partial(compiled_unchecked, fastmath={"reassoc", "contract"})
+compiled_reordered = njit(**_ALWAYS, error_model="numpy", fastmath={"reassoc", "contract"})
 """Sums may also be taken in any order, so that they run in parallel lanes."""
+compiled_finite = njit(**_ALWAYS, fastmath=True)
+"""Any shortcut is allowed, so the values must be neither inf nor NaN."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_leafseg.compiling import compiled
+from napari_leafseg.compiling import compiled_finite
 from napari_leafseg.geometry import projective_slopes
 from napari_leafseg.tracking.views import View
 
@@ -134,7 +134,7 @@ def _peaks(surfaces: np.ndarray) -> tuple[np.ndarray, ...]:
     return found, np.column_stack([rows, columns]) - width // 2 + steps, sharpness, heights[found]
 
 
-@compiled(fastmath=True)
+@compiled_finite
 def _correlate(
     ours: np.ndarray, theirs: np.ndarray, tile: int, reach: int
 ) -> tuple[np.ndarray, np.ndarray]:
