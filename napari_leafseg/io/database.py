@@ -106,7 +106,7 @@ class Database:
             if not (code := getattr(error, "sqlite_errorcode", 0)):  # text that is not UTF-8
                 raise self._damage() from error
             raise self._refusal(str(error), _SQLITE_ADVICE.get(code & 0xFF)) from error
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        except sqlite3.IntegrityError, sqlite3.ProgrammingError:
             raise
         except (sqlite3.DatabaseError, zlib.error, json.JSONDecodeError) as error:
             raise self._damage() from error
