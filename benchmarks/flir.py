@@ -11,10 +11,10 @@ import numpy as np
 from report import header, row
 
 from napari_leafseg.geometry import Region, regions_of
-from napari_leafseg.io.flir import Conditions
-from napari_leafseg.io.images import read_image, read_labels
-from napari_leafseg.io.sequences import open_sequence
-from napari_leafseg.io.units import ImpossibleImage, Thermal
+from napari_leafseg.io.imaging.flir import Conditions
+from napari_leafseg.io.imaging.images import read_image, read_labels
+from napari_leafseg.io.imaging.units import ImpossibleImage, Thermal
+from napari_leafseg.io.timelapse.sequences import open_sequence
 from napari_leafseg.traits.temperatures import Measuring, temperatures
 
 CLAMPED_BELOW = -40

@@ -34,8 +34,7 @@ from napari_leafseg.editing.warming import warm_up
 from napari_leafseg.geometry import Region, resample, trace
 from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.launch import open_in
-from napari_leafseg.io.entries import Run
-from napari_leafseg.io.images import read_image, read_labels
+from napari_leafseg.io.imaging.images import read_image, read_labels
 from napari_leafseg.io.models import default_model
 from napari_leafseg.io.samples import (
     sample_image,
@@ -43,6 +42,7 @@ from napari_leafseg.io.samples import (
     sample_sequence,
     sample_sequence_labels,
 )
+from napari_leafseg.io.store.entries import Run
 from napari_leafseg.leaves import Frame
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton

@@ -11,7 +11,7 @@ from report import SCORE_COLUMNS, header, mean_scores, row
 
 from napari_leafseg.geometry import rasterise
 from napari_leafseg.io.annotations import read_dataset
-from napari_leafseg.io.images import read_mask
+from napari_leafseg.io.imaging.images import read_mask
 from napari_leafseg.leaves import Annotation, Frame, Hints
 from napari_leafseg.rosette.segment import segment
 from napari_leafseg.training.train import train

@@ -18,11 +18,11 @@ from report import header, row
 
 from napari_leafseg.geometry import Region, dice, regions_of
 from napari_leafseg.io.annotations import read_dataset
-from napari_leafseg.io.intake import add_sequence
 from napari_leafseg.io.models import default_model
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.ranks import series_ranks
-from napari_leafseg.io.sequences import array_sequence
+from napari_leafseg.io.store.intake import add_sequence
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.ranks import series_ranks
+from napari_leafseg.io.timelapse.sequences import array_sequence
 from napari_leafseg.leaves import Frame, Leaf, Plant, Tracked
 from napari_leafseg.measuring import frame_as_given
 from napari_leafseg.shape.landmarks import find_landmarks

@@ -9,10 +9,10 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import check_size, find_labels, labels_folder
-from napari_leafseg.io.folders import ImageFile, list_pictures
-from napari_leafseg.io.images import read_labels
-from napari_leafseg.io.labels import count_frames, label_frames
-from napari_leafseg.io.matching import match_by_stem
+from napari_leafseg.io.imaging.folders import ImageFile, list_pictures
+from napari_leafseg.io.imaging.images import read_labels
+from napari_leafseg.io.imaging.labels import count_frames, label_frames
+from napari_leafseg.io.imaging.matching import match_by_stem
 from napari_leafseg.traits.scores import score_labels, score_tracks
 
 

@@ -13,24 +13,24 @@ import numpy as np
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size, labels_folder
-from napari_leafseg.io.entries import Run
+from napari_leafseg.io.experiments.sheets import Sheet, save_sheet
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.folders import PROJECT_NAME, ImageFile
-from napari_leafseg.io.intake import add_image, add_sequence
-from napari_leafseg.io.labels import count_frames, label_frames
-from napari_leafseg.io.matching import match_by_stem
-from napari_leafseg.io.measures import AS_GIVEN
-from napari_leafseg.io.output_folder import earlier_run, find_inputs
-from napari_leafseg.io.pot_finding import set_layouts
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.imaging.folders import PROJECT_NAME, ImageFile
+from napari_leafseg.io.imaging.labels import count_frames, label_frames
+from napari_leafseg.io.imaging.matching import match_by_stem
+from napari_leafseg.io.imaging.stacks import is_stack
+from napari_leafseg.io.imaging.units import Thermal, flaw_of
+from napari_leafseg.io.output.measures import AS_GIVEN
+from napari_leafseg.io.output.output_folder import earlier_run, find_inputs
 from napari_leafseg.io.publishing.choices import Publication
-from napari_leafseg.io.readings import read_still
 from napari_leafseg.io.report import Report
-from napari_leafseg.io.sequences import open_sequence
-from napari_leafseg.io.sheets import Sheet, save_sheet
-from napari_leafseg.io.stacks import is_stack
-from napari_leafseg.io.times import read_header
-from napari_leafseg.io.units import Thermal, flaw_of
+from napari_leafseg.io.store.entries import Run
+from napari_leafseg.io.store.intake import add_image, add_sequence
+from napari_leafseg.io.store.pot_finding import set_layouts
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.readings import read_still
+from napari_leafseg.io.timelapse.sequences import open_sequence
+from napari_leafseg.io.timelapse.times import read_header
 from napari_leafseg.leaves import Frame, Leaf, Plant, Tracked
 from napari_leafseg.merging import has_corrections
 from napari_leafseg.progress import Cancelled, Progress, silent, stage

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry, Run, State
-from napari_leafseg.io.inputs import tracked_inputs
+from napari_leafseg.io.imaging.units import flaw_of
 from napari_leafseg.io.models import model_to_bytes
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.sequences import FrameSequence
-from napari_leafseg.io.takeover import take_over
-from napari_leafseg.io.units import flaw_of
+from napari_leafseg.io.store.entries import Entry, Run, State
+from napari_leafseg.io.store.inputs import tracked_inputs
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.takeover import take_over
+from napari_leafseg.io.timelapse.sequences import FrameSequence
 from napari_leafseg.leaves import Frame, Tracked, TrackMethod
 from napari_leafseg.merging import TrackMerger, has_corrections
 from napari_leafseg.model import Model

@@ -21,13 +21,14 @@ from napari_leafseg.editing.albums import list_images
 from napari_leafseg.editing.session import Session
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.evidence.channels import COARSE_CHANNELS, FINE_CHANNELS
-from napari_leafseg.io import models, schema
+from napari_leafseg.io import models
+from napari_leafseg.io.experiments.grouping import plan_series
+from napari_leafseg.io.experiments.sheets import read_sheet
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.folders import PROJECT_NAME
-from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.sequences import open_sequence
-from napari_leafseg.io.sheets import read_sheet
+from napari_leafseg.io.imaging.folders import PROJECT_NAME
+from napari_leafseg.io.store import schema
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.sequences import open_sequence
 from napari_leafseg.leaves import Annotation, Target, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.simulate import simulate_sequence

@@ -24,8 +24,8 @@ from napari_leafseg.editing.trays import set_every_scale, set_sheet
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.launch import open_in
 from napari_leafseg.gui.over_time import open_over_time
+from napari_leafseg.io.experiments.sheets import read_sheet
 from napari_leafseg.io.sample_folders import sample_folder
-from napari_leafseg.io.sheets import read_sheet
 from napari_leafseg.simulate.trial import PITCH_MM
 from napari_leafseg.traits.scale import Pitch
 

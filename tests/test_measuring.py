@@ -4,7 +4,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from napari_leafseg.io.sheets import Sheet, SheetRow
+from napari_leafseg.io.experiments.sheets import Sheet, SheetRow
 from napari_leafseg.measuring import measure_files
 from napari_leafseg.traits.scale import PixelSize
 

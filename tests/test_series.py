@@ -13,12 +13,12 @@ from PIL import ExifTags, Image
 
 from napari_leafseg import cli, series
 from napari_leafseg.batch import resuming, track_files
-from napari_leafseg.io.entries import State
-from napari_leafseg.io.intake import add_sequence
 from napari_leafseg.io.models import default_model
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.rows import SeriesRows
-from napari_leafseg.io.sequences import array_sequence, open_sequence
+from napari_leafseg.io.output.rows import SeriesRows
+from napari_leafseg.io.store.entries import State
+from napari_leafseg.io.store.intake import add_sequence
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.sequences import array_sequence, open_sequence
 from napari_leafseg.leaves import Frame, Plant, Tracked
 from napari_leafseg.progress import Cancelled
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from napari_leafseg.batch import Workers, track_files
-from napari_leafseg.io.grouping import plan_series
+from napari_leafseg.io.experiments.grouping import plan_series
+from napari_leafseg.io.experiments.sheets import read_sheet
 from napari_leafseg.io.publishing.choices import Publication
-from napari_leafseg.io.sheets import read_sheet
 from napari_leafseg.simulate import simulate_trial
 from napari_leafseg.traits.scale import Pitch
 

@@ -11,12 +11,12 @@ from report import header, row
 from napari_leafseg.batch import segment_files, track_files
 from napari_leafseg.evaluation import evaluate
 from napari_leafseg.io.annotations import read_dataset
+from napari_leafseg.io.experiments.grouping import plan_series
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.folders import PROJECT_NAME
-from napari_leafseg.io.grouping import plan_series
+from napari_leafseg.io.imaging.folders import PROJECT_NAME
 from napari_leafseg.io.models import save_model
-from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.choices import Publication
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.measuring import measure_files
 from napari_leafseg.training.train import train
 from timing.inputs import Inputs

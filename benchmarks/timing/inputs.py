@@ -10,14 +10,14 @@ import tifffile
 from PIL import Image
 
 from napari_leafseg.batch import segment_files, track_files
-from napari_leafseg.io.entries import Run
-from napari_leafseg.io.folders import PROJECT_NAME, list_pictures
-from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.images import read_image
-from napari_leafseg.io.intake import add_image
+from napari_leafseg.io.experiments.grouping import plan_series
+from napari_leafseg.io.experiments.sheets import read_sheet
+from napari_leafseg.io.imaging.folders import PROJECT_NAME, list_pictures
+from napari_leafseg.io.imaging.images import read_image
 from napari_leafseg.io.models import default_model
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.sheets import read_sheet
+from napari_leafseg.io.store.entries import Run
+from napari_leafseg.io.store.intake import add_image
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.rosette.segment import segment
 from napari_leafseg.simulate.trial import PITCH_MM, simulate_trial
 from napari_leafseg.traits.scale import Pitch

@@ -15,10 +15,10 @@ import snakes
 from report import header, row
 
 from napari_leafseg.batch import segment_files
-from napari_leafseg.io.folders import list_pictures
-from napari_leafseg.io.images import read_image
+from napari_leafseg.io.imaging.folders import list_pictures
+from napari_leafseg.io.imaging.images import read_image
 from napari_leafseg.io.models import default_model
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.rosette.segment import segment
 from timing.inputs import Inputs
 

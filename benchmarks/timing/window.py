@@ -15,8 +15,8 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QFileDialog
 
 from napari_leafseg.gui.jobs import JobPanel
-from napari_leafseg.io.folders import list_pictures
-from napari_leafseg.io.images import read_image, read_labels
+from napari_leafseg.io.imaging.folders import list_pictures
+from napari_leafseg.io.imaging.images import read_image, read_labels
 
 
 class User(Hand):

@@ -6,10 +6,10 @@ from typing import Any
 
 from napari_leafseg.batch.running import run_batch
 from napari_leafseg.batch.work import Stills, TimeLapses
-from napari_leafseg.io.choices import Choices
-from napari_leafseg.io.plans import Plan
+from napari_leafseg.io.experiments.plans import Plan
 from napari_leafseg.io.report import Report
-from napari_leafseg.io.sequences import FrameSequence
+from napari_leafseg.io.timelapse.choices import Choices
+from napari_leafseg.io.timelapse.sequences import FrameSequence
 from napari_leafseg.leaves import Method, TrackMethod
 from napari_leafseg.workers.choice import Workers
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.database import ProjectError
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.imaging.units import Thermal
 from napari_leafseg.io.report import Report
-from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.store.database import ProjectError
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Frame
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Cancelled, Progress

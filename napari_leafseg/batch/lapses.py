@@ -18,18 +18,18 @@ from napari_leafseg.batch.resuming import rest_of
 from napari_leafseg.batch.work import TimeLapses
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import check_size
-from napari_leafseg.io.entries import Entry, Run
+from napari_leafseg.io.experiments.grouping import save_plan
+from napari_leafseg.io.experiments.plans import Plan, PlannedSeries
 from napari_leafseg.io.files import file_hash
-from napari_leafseg.io.grouping import save_plan
-from napari_leafseg.io.images import read_labels
-from napari_leafseg.io.inputs import tracked_inputs
-from napari_leafseg.io.intake import add_sequences
-from napari_leafseg.io.labels import count_frames
-from napari_leafseg.io.plans import Plan, PlannedSeries
-from napari_leafseg.io.project import Project, stored_path
-from napari_leafseg.io.sequences import FrameSequence
-from napari_leafseg.io.units import Thermal, Unit
-from napari_leafseg.io.zooms import zoom_warnings
+from napari_leafseg.io.imaging.images import read_labels
+from napari_leafseg.io.imaging.labels import count_frames
+from napari_leafseg.io.imaging.units import Thermal, Unit
+from napari_leafseg.io.store.entries import Entry, Run
+from napari_leafseg.io.store.inputs import tracked_inputs
+from napari_leafseg.io.store.intake import add_sequences
+from napari_leafseg.io.store.project import Project, stored_path
+from napari_leafseg.io.store.zooms import zoom_warnings
+from napari_leafseg.io.timelapse.sequences import FrameSequence
 from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress

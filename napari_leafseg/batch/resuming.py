@@ -5,12 +5,12 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry, State
-from napari_leafseg.io.inputs import renew_inputs, same_past
-from napari_leafseg.io.layouts import is_registered
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.sequences import FrameSequence
-from napari_leafseg.io.units import FLAWS
+from napari_leafseg.io.imaging.units import FLAWS
+from napari_leafseg.io.store.entries import Entry, State
+from napari_leafseg.io.store.inputs import renew_inputs, same_past
+from napari_leafseg.io.store.layouts import is_registered
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.sequences import FrameSequence
 from napari_leafseg.leaves import Frame
 from napari_leafseg.series import Beginning
 

@@ -9,18 +9,18 @@ from napari_leafseg.batch.jobs import Batch, Job, Piece
 from napari_leafseg.batch.stills import StillsJob
 from napari_leafseg.batch.work import Stills, TimeLapses
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry, State
+from napari_leafseg.io.experiments.sheets import Sheet, save_sheet
 from napari_leafseg.io.exports import export_project
 from napari_leafseg.io.files import recent_file_hash, remove_unfinished
-from napari_leafseg.io.folders import OUTPUT_FOLDERS, PROJECT_NAME
+from napari_leafseg.io.imaging.folders import OUTPUT_FOLDERS, PROJECT_NAME
+from napari_leafseg.io.imaging.units import Thermal
 from napari_leafseg.io.models import default_model, model_from_bytes, model_to_bytes
-from napari_leafseg.io.output_folder import MEASURED, earlier_run
-from napari_leafseg.io.pot_finding import set_layouts
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.output.output_folder import MEASURED, earlier_run
 from napari_leafseg.io.publishing.choices import Publication
 from napari_leafseg.io.report import Report
-from napari_leafseg.io.sheets import Sheet, save_sheet
-from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.store.entries import Entry, State
+from napari_leafseg.io.store.pot_finding import set_layouts
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Frame
 from napari_leafseg.merging import has_corrections
 from napari_leafseg.model import Model

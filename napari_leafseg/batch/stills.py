@@ -23,17 +23,17 @@ from napari_leafseg.batch.work import Stills
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.io.annotations import check_size
-from napari_leafseg.io.entries import Entry, Run, State
+from napari_leafseg.io.experiments.grouping import still_times
 from napari_leafseg.io.files import file_hash
-from napari_leafseg.io.folders import ImageFile
-from napari_leafseg.io.grouping import still_times
-from napari_leafseg.io.images import read_labels, read_mask, read_shape
-from napari_leafseg.io.inputs import still_inputs
-from napari_leafseg.io.intake import add_image, known_image
-from napari_leafseg.io.matching import match_by_stem
-from napari_leafseg.io.output_folder import find_inputs
-from napari_leafseg.io.readings import Reader, Source
-from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.imaging.folders import ImageFile
+from napari_leafseg.io.imaging.images import read_labels, read_mask, read_shape
+from napari_leafseg.io.imaging.matching import match_by_stem
+from napari_leafseg.io.imaging.units import Thermal
+from napari_leafseg.io.output.output_folder import find_inputs
+from napari_leafseg.io.store.entries import Entry, Run, State
+from napari_leafseg.io.store.inputs import still_inputs
+from napari_leafseg.io.store.intake import add_image, known_image
+from napari_leafseg.io.timelapse.readings import Reader, Source
 from napari_leafseg.leaves import Excluded, Frame, Hints, Method, Plant
 from napari_leafseg.merging import has_corrections, merge, steering_centres
 from napari_leafseg.model import Model

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from napari_leafseg.io.choices import Choices
-from napari_leafseg.io.folders import ImageFile
-from napari_leafseg.io.plans import Plan
-from napari_leafseg.io.sequences import FrameSequence
-from napari_leafseg.io.sheets import Sheet
+from napari_leafseg.io.experiments.plans import Plan
+from napari_leafseg.io.experiments.sheets import Sheet
+from napari_leafseg.io.imaging.folders import ImageFile
+from napari_leafseg.io.timelapse.choices import Choices
+from napari_leafseg.io.timelapse.sequences import FrameSequence
 from napari_leafseg.leaves import Method, TrackMethod
 
 

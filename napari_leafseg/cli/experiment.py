@@ -15,9 +15,9 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from napari_leafseg.io.choices import Choices
-    from napari_leafseg.io.plans import Plan
-    from napari_leafseg.io.sheets import Sheet
+    from napari_leafseg.io.experiments.plans import Plan
+    from napari_leafseg.io.experiments.sheets import Sheet
+    from napari_leafseg.io.timelapse.choices import Choices
     from napari_leafseg.traits.scale import Scale
 
 
@@ -61,7 +61,7 @@ class TimeOptions:
     ] = None
 
     def choices(self, start: datetime | None = None, interval: timedelta | None = None) -> Choices:
-        from napari_leafseg.io.choices import Choices
+        from napari_leafseg.io.timelapse.choices import Choices
 
         return Choices(times=self.times, date_order=self.date_order, start=start, interval=interval)
 
@@ -113,7 +113,7 @@ class GroupingOptions:
         progress: Progress = silent,
     ) -> Plan:
         """Return the plan of `paths`, with these options on top of what `project` remembers."""
-        from napari_leafseg.io.grouping import plan_series
+        from napari_leafseg.io.experiments.grouping import plan_series
 
         rule = self._rule()  # `plan_series` takes auto for no choice, so it is chosen afterwards
         plan = plan_series(
@@ -127,8 +127,8 @@ class GroupingOptions:
         return self._fixed(plan.choose(**rule) if self.group_by == "auto" else plan)
 
     def _rule(self) -> dict[str, Any]:
-        from napari_leafseg.io.choices import By
-        from napari_leafseg.io.rounds import order_from
+        from napari_leafseg.io.experiments.rounds import order_from
+        from napari_leafseg.io.timelapse.choices import By
 
         implied = [By.NAME] * bool(self.name_part) + [By.ORDER] * (self.order is not None)
         rules = {*implied, *([By(self.group_by)] if self.group_by else [])}
@@ -140,7 +140,7 @@ class GroupingOptions:
         return {"by": rules.pop(), "parts": parts, "order": order} if rules else {}
 
     def _fixed(self, plan: Plan) -> Plan:
-        from napari_leafseg.io.times import time_from
+        from napari_leafseg.io.timelapse.times import time_from
 
         with _blamed_on("--restore"):
             for text in self.restore or ():
@@ -195,7 +195,7 @@ class SheetOptions:
             if any(vars(self).values()):
                 raise typer.BadParameter("give the sample sheet too.", param_hint="--sheet")
             return None
-        from napari_leafseg.io.sheets import read_sheet
+        from napari_leafseg.io.experiments.sheets import read_sheet
 
         return read_sheet(
             self.sheet,

@@ -106,13 +106,13 @@ def export(
     A sample sheet, pots or a scale that are given here are saved in the project.
     """
     publication, sheet, scale = publishing.publication(), samples.read(), trays.scale()
+    from napari_leafseg.io.experiments.sheets import save_sheet
     from napari_leafseg.io.exports import export_project
-    from napari_leafseg.io.folders import PROJECT_NAME
-    from napari_leafseg.io.output_folder import earlier_run
-    from napari_leafseg.io.pot_finding import set_layouts
-    from napari_leafseg.io.project import Project
-    from napari_leafseg.io.relocating import relocate
-    from napari_leafseg.io.sheets import save_sheet
+    from napari_leafseg.io.imaging.folders import PROJECT_NAME
+    from napari_leafseg.io.output.output_folder import earlier_run
+    from napari_leafseg.io.store.pot_finding import set_layouts
+    from napari_leafseg.io.store.project import Project
+    from napari_leafseg.io.store.relocating import relocate
     from napari_leafseg.io.upkeep import update_tables
 
     path, warnings = project / PROJECT_NAME if project.is_dir() else project, []

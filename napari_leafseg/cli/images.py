@@ -111,9 +111,9 @@ def track(
     """Follow each leaf through time-lapses, and write labels, tables and overlays."""
     began, step = clock_from(start, interval)
     from napari_leafseg.batch import TimeLapses, Workers, run_batch
-    from napari_leafseg.io.folders import PROJECT_NAME
+    from napari_leafseg.io.imaging.folders import PROJECT_NAME
     from napari_leafseg.io.models import load_model
-    from napari_leafseg.io.output_folder import outputs_in
+    from napari_leafseg.io.output.output_folder import outputs_in
     from napari_leafseg.io.publishing.choices import Publication
     from napari_leafseg.leaves import TrackMethod
 

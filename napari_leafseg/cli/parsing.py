@@ -8,7 +8,7 @@ from napari_leafseg.errors import LeafsegError
 
 
 def clock_from(start: str | None, interval: str | None) -> tuple[datetime | None, timedelta | None]:
-    from napari_leafseg.io.times import duration_from, time_from
+    from napari_leafseg.io.timelapse.times import duration_from, time_from
 
     option = "--start"
     try:

@@ -18,7 +18,7 @@ from napari_leafseg.cli.parsing import clock_from
 from napari_leafseg.words import counted
 
 if TYPE_CHECKING:
-    from napari_leafseg.io.plans import Plan
+    from napari_leafseg.io.experiments.plans import Plan
 
 _RULES = {
     "folder": ", by subfolder",
@@ -46,8 +46,8 @@ def plan(
 ) -> None:
     """Show which images form each series, and when they were taken. Nothing is written."""
     choices = timing.choices(*clock_from(start, interval))
-    from napari_leafseg.io.folders import PROJECT_NAME
-    from napari_leafseg.io.sheet_join import foreseen_problems
+    from napari_leafseg.io.experiments.sheet_join import foreseen_problems
+    from napari_leafseg.io.imaging.folders import PROJECT_NAME
 
     with progress_bar("Looking") as progress:
         planned = grouping.plan(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 if TYPE_CHECKING:
-    from napari_leafseg.io.units import Thermal
+    from napari_leafseg.io.imaging.units import Thermal
     from napari_leafseg.traits.references import Logger, Reference
     from napari_leafseg.traits.temperatures import Measuring
 
@@ -41,8 +41,8 @@ class ThermalOptions:
     ] = None
 
     def thermal(self) -> Thermal:
-        from napari_leafseg.io.flir import Conditions
-        from napari_leafseg.io.units import Thermal, Unit
+        from napari_leafseg.io.imaging.flir import Conditions
+        from napari_leafseg.io.imaging.units import Thermal, Unit
 
         flir = Conditions(self.emissivity, self.distance, self.humidity, self.air, self.reflected)
         return Thermal(Unit(self.unit) if self.unit else None, self.scale, flir)
@@ -118,7 +118,7 @@ class ReferenceOptions(MeasuringOptions):
 def _references(texts: list[str], labels: Path | None) -> tuple[Reference, ...]:
     import numpy as np
 
-    from napari_leafseg.io.images import read_labels
+    from napari_leafseg.io.imaging.images import read_labels
     from napari_leafseg.traits.references import Kind, Reference, references_in_labels
 
     regions, names = [], {}
@@ -144,7 +144,7 @@ def _logger(path: Path | None, columns: list[str], time_format: str | None) -> L
         raise typer.BadParameter("give the logger's file too.", param_hint="--logger")
     if not all("=" in text for text in columns):
         raise typer.BadParameter("give NAME=HEADING, such as wet=T2.", param_hint="--logger-column")
-    from napari_leafseg.io.loggers import read_logger
+    from napari_leafseg.io.timelapse.loggers import read_logger
 
     named = dict(text.split("=", 1) for text in columns)
     return read_logger(path, named, time_format) if path else None

@@ -12,17 +12,17 @@ from napari_leafseg.editing.footage import Clock, Footage, footage_at, footage_i
 from napari_leafseg.editing.places import Picture, existing_place, places_for_file
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.choices import PLAN_KEY
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.folders import find_images, list_matrices, list_pictures
-from napari_leafseg.io.images import MOVIE_SUFFIXES
-from napari_leafseg.io.matrices import TEXT_SUFFIXES
-from napari_leafseg.io.project import SUFFIX, Project
-from napari_leafseg.io.rasters import open_picture, orientation_of, plain_errors
-from napari_leafseg.io.readings import Reader, Source
-from napari_leafseg.io.stacks import open_stack
-from napari_leafseg.io.times import read_header
-from napari_leafseg.io.units import Reading, Thermal, Unit, interpret, plausible_unit
+from napari_leafseg.io.imaging.folders import find_images, list_matrices, list_pictures
+from napari_leafseg.io.imaging.images import MOVIE_SUFFIXES
+from napari_leafseg.io.imaging.matrices import TEXT_SUFFIXES
+from napari_leafseg.io.imaging.rasters import open_picture, orientation_of, plain_errors
+from napari_leafseg.io.imaging.stacks import open_stack
+from napari_leafseg.io.imaging.units import Reading, Thermal, Unit, interpret, plausible_unit
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.project import SUFFIX, Project
+from napari_leafseg.io.timelapse.choices import PLAN_KEY
+from napari_leafseg.io.timelapse.readings import Reader, Source
+from napari_leafseg.io.timelapse.times import read_header
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from napari_leafseg.editing.session import Session
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.project import Project
 from napari_leafseg.io.report import Report
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Frame
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Cancelled, Progress

@@ -9,9 +9,9 @@ import numpy as np
 
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import State
-from napari_leafseg.io.measures import Subjects
-from napari_leafseg.io.units import Unit
+from napari_leafseg.io.imaging.units import Unit
+from napari_leafseg.io.output.measures import Subjects
+from napari_leafseg.io.store.entries import State
 
 PLACE = ("leaf", "frame", "centroid_row", "centroid_column")
 SCALED = {"area_mm2": "Area (mm²)", "whole_area_mm2": "Whole area (mm²)"}

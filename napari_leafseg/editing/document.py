@@ -18,11 +18,11 @@ from napari_leafseg.editing.painting import paint
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.plants import delete_plants, place_centre
 from napari_leafseg.geometry import Region
-from napari_leafseg.io.entries import Entry, Excerpt, Run, Series, State
-from napari_leafseg.io.intake import add_array, add_image
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.summaries import Summaries
-from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.imaging.units import Thermal
+from napari_leafseg.io.store.entries import Entry, Excerpt, Run, Series, State
+from napari_leafseg.io.store.intake import add_array, add_image
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.summaries import Summaries
 from napari_leafseg.leaves import Excluded, Frame
 from napari_leafseg.merging import NextIds
 from napari_leafseg.model import Model

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.output_folder import earlier_run
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.output.output_folder import earlier_run
 from napari_leafseg.io.publishing.choices import Publication
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.progress import Progress, Rising
 from napari_leafseg.workers.choice import Workers
 

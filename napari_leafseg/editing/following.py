@@ -7,7 +7,7 @@ import numpy as np
 from napari_leafseg.editing.runs import Start, frame_to_start
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry
+from napari_leafseg.io.store.entries import Entry
 from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.merging import merge
 from napari_leafseg.model import Model

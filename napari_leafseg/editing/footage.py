@@ -11,17 +11,17 @@ import numpy as np
 
 from napari_leafseg.editing.places import existing_place, places_for_array, places_for_file
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.flir import Conditions
-from napari_leafseg.io.folders import natural_key
-from napari_leafseg.io.intake import saved_warnings
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.imaging.flir import Conditions
+from napari_leafseg.io.imaging.folders import natural_key
+from napari_leafseg.io.imaging.units import Thermal, Unit
 from napari_leafseg.io.questions import Unanswered
-from napari_leafseg.io.readings import Reader, Source
 from napari_leafseg.io.samples import SAMPLE_CLOCK, sample_sequence
-from napari_leafseg.io.sequences import FrameSequence, array_sequence, open_sequence
-from napari_leafseg.io.times import duration_from, time_from
-from napari_leafseg.io.units import Thermal, Unit
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.intake import saved_warnings
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.readings import Reader, Source
+from napari_leafseg.io.timelapse.sequences import FrameSequence, array_sequence, open_sequence
+from napari_leafseg.io.timelapse.times import duration_from, time_from
 from napari_leafseg.traits.temperatures import Measuring
 
 

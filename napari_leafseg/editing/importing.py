@@ -13,10 +13,10 @@ from napari_leafseg.editing.runs import frame_to_start
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import labels_folder
-from napari_leafseg.io.folders import ImageFile
-from napari_leafseg.io.images import as_labels
-from napari_leafseg.io.labels import count_frames, label_frames
-from napari_leafseg.io.matching import match_by_stem
+from napari_leafseg.io.imaging.folders import ImageFile
+from napari_leafseg.io.imaging.images import as_labels
+from napari_leafseg.io.imaging.labels import count_frames, label_frames
+from napari_leafseg.io.imaging.matching import match_by_stem
 from napari_leafseg.leaves import Frame
 from napari_leafseg.merging import lay_over
 from napari_leafseg.model import Model

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from napari_leafseg.editing.document import MAX_SKIPPED_IDS, Document
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Excerpt
+from napari_leafseg.io.store.entries import Excerpt
 from napari_leafseg.leaves import Exclusion, Target
 
 _LAST_FRAME = 1 << 31

@@ -12,9 +12,9 @@ import platformdirs
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import array_hash
-from napari_leafseg.io.folders import PROJECT_NAME
-from napari_leafseg.io.project import SUFFIX, Project, stored_path
+from napari_leafseg.io.imaging.folders import PROJECT_NAME
 from napari_leafseg.io.samples import sample_image
+from napari_leafseg.io.store.project import SUFFIX, Project, stored_path
 
 MODEL_SUFFIX = ".leafmodel"
 

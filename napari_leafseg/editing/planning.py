@@ -8,18 +8,18 @@ from pathlib import Path
 from napari_leafseg.editing.places import existing_place, places_for_file
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import State
-from napari_leafseg.io.folders import PROJECT_NAME, TABLES, list_files, natural_key
-from napari_leafseg.io.grouping import plan_series, save_plan
-from napari_leafseg.io.matrices import TEXT_SUFFIXES
-from napari_leafseg.io.plans import NO_TIME, Plan
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.experiments.grouping import plan_series, save_plan
+from napari_leafseg.io.experiments.plans import NO_TIME, Plan
+from napari_leafseg.io.experiments.rounds import Shot
+from napari_leafseg.io.experiments.sheet_files import WORKBOOK_SUFFIXES
+from napari_leafseg.io.experiments.sheets import load_sheet, read_sheet, save_sheet
+from napari_leafseg.io.imaging.folders import PROJECT_NAME, TABLES, list_files, natural_key
+from napari_leafseg.io.imaging.matrices import TEXT_SUFFIXES
 from napari_leafseg.io.publishing.choices import WORKBOOK
 from napari_leafseg.io.questions import Unanswered
-from napari_leafseg.io.rounds import Shot
-from napari_leafseg.io.sheet_files import WORKBOOK_SUFFIXES
-from napari_leafseg.io.sheets import load_sheet, read_sheet, save_sheet
-from napari_leafseg.io.times import as_text
+from napari_leafseg.io.store.entries import State
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.times import as_text
 from napari_leafseg.progress import Progress, silent
 
 LEFT_OUT = ""

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.output.rows import project_rows
+from napari_leafseg.io.output.stamps import project_stamp
 from napari_leafseg.io.publishing.choices import Chart
 from napari_leafseg.io.publishing.figures import figure_bytes
 from napari_leafseg.io.publishing.results import Results
 from napari_leafseg.io.publishing.summary import summarise
-from napari_leafseg.io.rows import project_rows
-from napari_leafseg.io.stamps import project_stamp
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.io.upkeep import tables_are_current
 from napari_leafseg.progress import Progress, silent
 from napari_leafseg.traits.colours import CHANNELS

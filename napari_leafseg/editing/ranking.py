@@ -4,7 +4,13 @@ from functools import partial
 
 from napari_leafseg.editing.document import Document
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.ranks import plant_ranks, read_courses, save_ranks, saved_ranks, series_ranks
+from napari_leafseg.io.store.ranks import (
+    plant_ranks,
+    read_courses,
+    save_ranks,
+    saved_ranks,
+    series_ranks,
+)
 from napari_leafseg.traits.rank_edits import with_rank
 from napari_leafseg.traits.ranks import Rank
 

@@ -19,8 +19,8 @@ from napari_leafseg.editing.timeline import (
     Timeline,
     build_timeline,
 )
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.summaries import FrameSummary
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.summaries import FrameSummary
 from napari_leafseg.leaves import DOUBTFUL_BELOW, Excluded
 
 _REVIEW_BELOW = 0.8

@@ -10,9 +10,9 @@ import numpy as np
 from napari_leafseg.editing.document import Document, Snapshot
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import rasterise
-from napari_leafseg.io.entries import Run
-from napari_leafseg.io.inputs import still_inputs
 from napari_leafseg.io.models import model_to_bytes
+from napari_leafseg.io.store.entries import Run
+from napari_leafseg.io.store.inputs import still_inputs
 from napari_leafseg.leaves import Frame, Hints, Method, TrackMethod
 from napari_leafseg.merging import merge, steering_centres
 from napari_leafseg.model import Model

@@ -10,11 +10,11 @@ from weakref import WeakValueDictionary
 from napari_leafseg.editing.document import Document, OpenProject
 from napari_leafseg.editing.places import Picture, existing_place
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.database import ProjectInUse
-from napari_leafseg.io.entries import Entry
 from napari_leafseg.io.files import array_hash, recent_file_hash
-from napari_leafseg.io.project import Project, stored_path
-from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.imaging.units import Thermal
+from napari_leafseg.io.store.database import ProjectInUse
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.project import Project, stored_path
 from napari_leafseg.io.upkeep import update_tables
 
 

@@ -11,10 +11,10 @@ from napari_leafseg.editing.albums import Listed, ListedEntry, ListedFile, Liste
 from napari_leafseg.editing.places import existing_place, places_for_file
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry, State
-from napari_leafseg.io.folders import ImageFile
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.stacks import is_stack
+from napari_leafseg.io.imaging.folders import ImageFile
+from napari_leafseg.io.imaging.stacks import is_stack
+from napari_leafseg.io.store.entries import Entry, State
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Excluded, Exclusion
 
 

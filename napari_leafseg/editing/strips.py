@@ -8,7 +8,7 @@ import numpy as np
 
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.schema import unpack_leaf
+from napari_leafseg.io.store.schema import unpack_leaf
 
 _MARGIN = 1.3
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import checked_entries, example_name, read_checked
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Annotation, Method
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress, silent, stage

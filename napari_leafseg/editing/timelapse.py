@@ -15,11 +15,11 @@ from napari_leafseg.editing.history import Edit, History
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry, Record, State
-from napari_leafseg.io.intake import add_sequence
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.sequences import FrameSequence
-from napari_leafseg.io.units import Reading, Thermal, Unit
+from napari_leafseg.io.imaging.units import Reading, Thermal, Unit
+from napari_leafseg.io.store.entries import Entry, Record, State
+from napari_leafseg.io.store.intake import add_sequence
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.sequences import FrameSequence
 from napari_leafseg.leaves import Excluded, Exclusion, Frame
 from napari_leafseg.merging import has_corrections
 from napari_leafseg.traits.temperatures import Measuring

@@ -8,7 +8,7 @@ import numpy as np
 
 from napari_leafseg.editing.curves import Curves
 from napari_leafseg.editing.timelapse import TimeLapse
-from napari_leafseg.io.summaries import SUMMARY, FrameSummary
+from napari_leafseg.io.store.summaries import SUMMARY, FrameSummary
 from napari_leafseg.leaves import DOUBTFUL_BELOW, Excluded, Exclusion, Target
 
 AREA_JUMP = 1.5

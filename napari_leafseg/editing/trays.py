@@ -6,10 +6,10 @@ from functools import partial
 
 from napari_leafseg.editing.document import Document
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.layouts import Layout, is_registered, read_layout, write_layout
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.sheets import Sheet, load_sheet, save_sheet
+from napari_leafseg.io.experiments.sheets import Sheet, load_sheet, save_sheet
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.layouts import Layout, is_registered, read_layout, write_layout
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.traits.pots import Grid
 from napari_leafseg.traits.scale import Pitch, PixelSize, Scale
 

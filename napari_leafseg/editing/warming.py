@@ -6,7 +6,7 @@ from functools import cache
 from threading import Thread, main_thread
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.images import read_image
+from napari_leafseg.io.imaging.images import read_image
 from napari_leafseg.io.models import default_model
 from napari_leafseg.io.samples import sample_image
 from napari_leafseg.leaves import Frame, TrackMethod

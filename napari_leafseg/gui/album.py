@@ -23,8 +23,8 @@ from napari_leafseg.gui.heat import show_celsius
 from napari_leafseg.gui.jobs import in_background
 from napari_leafseg.gui.prefetch import Page, Prefetch
 from napari_leafseg.gui.screen import fit
+from napari_leafseg.io.imaging.units import Reading
 from napari_leafseg.io.questions import Unanswered
-from napari_leafseg.io.units import Reading
 
 if TYPE_CHECKING:
     from napari_leafseg.gui.workspace import Workspace

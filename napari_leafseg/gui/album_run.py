@@ -8,9 +8,9 @@ from napari_leafseg.gui.asking import ask
 from napari_leafseg.gui.batch_run import BatchRun, conclusion
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.workspace import Workspace
-from napari_leafseg.io.choices import Choices
 from napari_leafseg.io.questions import Unanswered
 from napari_leafseg.io.report import Report
+from napari_leafseg.io.timelapse.choices import Choices
 from napari_leafseg.leaves import Method
 from napari_leafseg.progress import Progress, stage
 

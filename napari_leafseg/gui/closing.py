@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QMessageBox, QProgressDialog, QWidget
 
 from napari_leafseg.editing.session import Session
 from napari_leafseg.gui.jobs import explain
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.io.upkeep import tables_lag, update_tables
 
 BUTTON = QMessageBox.StandardButton

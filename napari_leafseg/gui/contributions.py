@@ -11,9 +11,9 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.frames import ORIGIN
 from napari_leafseg.gui.heat import COLORMAP
 from napari_leafseg.io.downloads import REAL_TRAY, fetch
-from napari_leafseg.io.images import read_image, read_labels
-from napari_leafseg.io.project import SUFFIX
+from napari_leafseg.io.imaging.images import read_image, read_labels
 from napari_leafseg.io.samples import sample_image, sample_labels, sample_sequence
+from napari_leafseg.io.store.project import SUFFIX
 
 type Layers = list[tuple[Any, ...]]
 

@@ -13,10 +13,10 @@ from napari_leafseg.gui.batch_run import refuse_while_running
 from napari_leafseg.gui.jobs import JobPanel, with_problems
 from napari_leafseg.gui.parts import Message, button, column, row
 from napari_leafseg.gui.workspace import Workspace
-from napari_leafseg.io.entries import State
-from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.choices import FORMATS, REPORT, Chart, Publication
 from napari_leafseg.io.publishing.ledger import Ledger
+from napari_leafseg.io.store.entries import State
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.io.upkeep import update_tables
 from napari_leafseg.progress import Progress
 from napari_leafseg.words import counted

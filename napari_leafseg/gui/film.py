@@ -18,7 +18,7 @@ from napari_leafseg.gui.player import Player
 from napari_leafseg.gui.references_view import ReferencesView
 from napari_leafseg.gui.result import PLACEMENT_EVENTS
 from napari_leafseg.gui.tracks_view import TracksView
-from napari_leafseg.io.units import Unit
+from napari_leafseg.io.imaging.units import Unit
 
 if TYPE_CHECKING:
     from napari_leafseg.gui.workspace import Workspace

@@ -15,9 +15,9 @@ from napari_leafseg.gui.series_panel import SeriesPanel
 from napari_leafseg.gui.table import Table
 from napari_leafseg.gui.tutorials import tutorial_buttons
 from napari_leafseg.gui.workspace import workspace_of
-from napari_leafseg.io.images import MOVIE_SUFFIXES, SUFFIXES
-from napari_leafseg.io.matrices import TEXT_SUFFIXES
-from napari_leafseg.io.project import SUFFIX
+from napari_leafseg.io.imaging.images import MOVIE_SUFFIXES, SUFFIXES
+from napari_leafseg.io.imaging.matrices import TEXT_SUFFIXES
+from napari_leafseg.io.store.project import SUFFIX
 
 SAMPLES = {"Rosette": "rosette", "Tray": "tray", "Time-lapse": "thermal"}
 SIGNS = {Stage.CHECKED: "✓ ", Stage.EXCLUDED: "× ", Stage.CHANGED: "! "}

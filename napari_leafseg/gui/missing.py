@@ -10,9 +10,9 @@ from napari_leafseg.editing.albums import ListedEntry, ListedSeries
 from napari_leafseg.gui.jobs import JobPanel, in_background
 from napari_leafseg.gui.parts import Message, column
 from napari_leafseg.gui.workspace import Workspace
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.relocating import Relocation, missing_images, relocate
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.relocating import Relocation, missing_images, relocate
 from napari_leafseg.words import counted
 
 

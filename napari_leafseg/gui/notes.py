@@ -4,7 +4,7 @@ from qtpy.QtWidgets import QWidget
 
 from napari_leafseg.gui.parts import Message, column
 from napari_leafseg.gui.workspace import Workspace
-from napari_leafseg.io.units import Unit
+from napari_leafseg.io.imaging.units import Unit
 
 
 class Notes(QWidget):

@@ -11,8 +11,8 @@ from napari.layers import Image
 from napari_leafseg.editing.places import Picture, places_for_array, places_for_file
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.planes import full_data, plane, plane_shape, slice_index
-from napari_leafseg.io.images import read_image
-from napari_leafseg.io.rasters import MAX_PIXELS, too_large
+from napari_leafseg.io.imaging.images import read_image
+from napari_leafseg.io.imaging.rasters import MAX_PIXELS, too_large
 
 
 def picture_of(viewer: Viewer, layer: Image, before: Picture | None = None) -> Picture:

@@ -18,9 +18,9 @@ from napari_leafseg.gui.plan_grid import PlanGrid, ShotList
 from napari_leafseg.gui.plan_rules import Change, PlanRules
 from napari_leafseg.gui.problem_list import ProblemList
 from napari_leafseg.gui.thumbnails import Thumbnails
-from napari_leafseg.io.plans import Plan
-from napari_leafseg.io.sheet_join import foreseen_problems
-from napari_leafseg.io.times import time_from
+from napari_leafseg.io.experiments.plans import Plan
+from napari_leafseg.io.experiments.sheet_join import foreseen_problems
+from napari_leafseg.io.timelapse.times import time_from
 from napari_leafseg.words import counted
 
 

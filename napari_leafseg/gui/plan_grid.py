@@ -22,7 +22,7 @@ from napari_leafseg.editing.planning import LEFT_OUT, Board
 from napari_leafseg.gui.table import STYLE
 from napari_leafseg.gui.themes import theme_colour
 from napari_leafseg.gui.thumbnails import SIDE, Thumbnails
-from napari_leafseg.io.rounds import Shot
+from napari_leafseg.io.experiments.rounds import Shot
 from napari_leafseg.words import some_of
 
 ROLE, CENTRE = Qt.ItemDataRole, Qt.AlignmentFlag.AlignCenter

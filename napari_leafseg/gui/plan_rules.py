@@ -14,10 +14,10 @@ from napari_leafseg.editing.footage import Clock
 from napari_leafseg.gui.asking import with_answers
 from napari_leafseg.gui.parts import Choice, button, column, row
 from napari_leafseg.gui.tray_samples import FILES
-from napari_leafseg.io.choices import By
-from napari_leafseg.io.grouping_rules import numbered
-from napari_leafseg.io.plans import Plan
-from napari_leafseg.io.sheets import read_sheet
+from napari_leafseg.io.experiments.grouping_rules import numbered
+from napari_leafseg.io.experiments.plans import Plan
+from napari_leafseg.io.experiments.sheets import read_sheet
+from napari_leafseg.io.timelapse.choices import By
 from napari_leafseg.words import counted
 
 type Change = Callable[[Plan], Plan | None]

@@ -10,7 +10,7 @@ from napari_leafseg.editing.document import Document
 from napari_leafseg.editing.places import Picture
 from napari_leafseg.editing.session import Session
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.units import Reading
+from napari_leafseg.io.imaging.units import Reading
 
 
 class Page(NamedTuple):

@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QFileDialog, QWidget
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import Message, column
 from napari_leafseg.gui.workspace import Workspace
-from napari_leafseg.io.relocating import editable_copy, read_only_project
+from napari_leafseg.io.store.relocating import editable_copy, read_only_project
 
 
 class ReadOnlyNotice(QWidget):

@@ -19,10 +19,10 @@ from napari_leafseg.gui.asking import ask
 from napari_leafseg.gui.jobs import JobPanel
 from napari_leafseg.gui.parts import Choice, Fields, button, column, form, row
 from napari_leafseg.gui.workspace import Workspace
-from napari_leafseg.io.flir import Conditions
-from napari_leafseg.io.loggers import read_logger
+from napari_leafseg.io.imaging.flir import Conditions
+from napari_leafseg.io.imaging.units import Thermal, Unit
 from napari_leafseg.io.questions import Unanswered
-from napari_leafseg.io.units import Thermal, Unit
+from napari_leafseg.io.timelapse.loggers import read_logger
 from napari_leafseg.progress import Progress
 from napari_leafseg.traits.temperatures import MAX_EDGE, Measuring
 

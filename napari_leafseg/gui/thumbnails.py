@@ -14,7 +14,7 @@ from qtpy.QtGui import QImage, QPixmap
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui.jobs import in_background
-from napari_leafseg.io.images import read_thumbnail
+from napari_leafseg.io.imaging.images import read_thumbnail
 
 SIDE = 160
 _KEPT = 1000

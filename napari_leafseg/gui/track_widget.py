@@ -25,7 +25,7 @@ from napari_leafseg.gui.planes import plane, polygons_on
 from napari_leafseg.gui.settings_dialog import open_settings
 from napari_leafseg.gui.status import Status
 from napari_leafseg.gui.workspace import Workspace, workspace_of
-from napari_leafseg.io.images import as_labels
+from napari_leafseg.io.imaging.images import as_labels
 from napari_leafseg.leaves import Frame, TrackMethod
 from napari_leafseg.merging import has_corrections
 from napari_leafseg.series import frame_range

@@ -30,9 +30,9 @@ from napari_leafseg.gui.parts import (
 from napari_leafseg.gui.prior_preview import PriorPreview
 from napari_leafseg.gui.workspace import workspace_of
 from napari_leafseg.io.annotations import read_corrections
-from napari_leafseg.io.folders import PROJECT_NAME
+from napari_leafseg.io.imaging.folders import PROJECT_NAME
 from napari_leafseg.io.models import save_model
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Annotation, Method, TrackMethod
 from napari_leafseg.model import Model
 from napari_leafseg.progress import Progress

@@ -9,16 +9,16 @@ from qtpy.QtCore import QObject, Signal
 
 from napari_leafseg.editing.document import Document, OpenProject
 from napari_leafseg.gui.jobs import explain, in_background
-from napari_leafseg.io.layouts import Layout, Placements, read_layout
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.layouts import Layout, Placements, read_layout
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.traits.placement import Placement
 from napari_leafseg.traits.pots import Grid
 from napari_leafseg.traits.scale import Line
 
 if TYPE_CHECKING:
     from napari_leafseg.gui.workspace import Workspace
-    from napari_leafseg.io.sheet_join import Join
-    from napari_leafseg.io.sheets import Sheet
+    from napari_leafseg.io.experiments.sheet_join import Join
+    from napari_leafseg.io.experiments.sheets import Sheet
     from napari_leafseg.traits.ranks import Rank
 
 
@@ -205,15 +205,15 @@ def _view(store: Project, frame_id: int) -> InView:
 
 
 def _find_pots(store: Project, series_id: int) -> None:
-    from napari_leafseg.io.pot_finding import set_layouts
+    from napari_leafseg.io.store.pot_finding import set_layouts
 
     set_layouts(store, [series_id])
 
 
 def _overview(store: Project, series_id: int) -> Overview:
-    from napari_leafseg.io.ranks import series_ranks
-    from napari_leafseg.io.sheet_join import join_project
-    from napari_leafseg.io.sheets import load_sheet
+    from napari_leafseg.io.experiments.sheet_join import join_project
+    from napari_leafseg.io.experiments.sheets import load_sheet
+    from napari_leafseg.io.store.ranks import series_ranks
 
     layouts = [read_layout(store, each) for each in store.segmented_series_ids()]
     sheet = load_sheet(store)

@@ -19,7 +19,7 @@ from napari_leafseg.gui.workspace import Workspace
 from napari_leafseg.traits.pots import MOST_A_SIDE, Grid
 
 if TYPE_CHECKING:
-    from napari_leafseg.io.entries import Entry
+    from napari_leafseg.io.store.entries import Entry
 
 USUAL_SIZE = 4, 5
 NEW_GRID_FILLS = 0.8
@@ -124,7 +124,7 @@ class PotsPage(TrayPage):
         store, series_id = document.attach(), trays.entry_with_plants(document).series_id
 
         def search(progress: object) -> tuple[Grid, Entry] | None:
-            from napari_leafseg.io.pot_finding import propose_grid
+            from napari_leafseg.io.store.pot_finding import propose_grid
 
             return propose_grid(store, series_id)
 

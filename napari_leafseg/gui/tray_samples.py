@@ -16,12 +16,12 @@ from napari_leafseg.gui.table import Row, Table
 from napari_leafseg.gui.tray import Topic
 from napari_leafseg.gui.tray_page import TrayPage
 from napari_leafseg.gui.workspace import Workspace
+from napari_leafseg.io.experiments.sheets import Sheet, read_sheet
 from napari_leafseg.io.questions import Unanswered
-from napari_leafseg.io.sheets import Sheet, read_sheet
 from napari_leafseg.words import counted
 
 if TYPE_CHECKING:
-    from napari_leafseg.io.sheet_join import Join
+    from napari_leafseg.io.experiments.sheet_join import Join
 
 FILES = "Sample sheets (*.csv *.tsv *.txt *.xlsx *.xlsm);;All files (*)"
 ADVICE = "A sample sheet has a row for each pot: series, pot, genotype, treatment and any more."

@@ -41,7 +41,7 @@ from napari_leafseg.gui.review import Review
 from napari_leafseg.gui.survey import Survey
 from napari_leafseg.gui.tray import Tray
 from napari_leafseg.io.models import default_model, load_model
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.model import Model
 
 WARM_UP_MS = 100

@@ -7,11 +7,11 @@ import numpy as np
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import Region
-from napari_leafseg.io.entries import Entry, State
-from napari_leafseg.io.folders import PROJECT_NAME, ImageFile
-from napari_leafseg.io.images import read_image, read_labels
-from napari_leafseg.io.matching import match_by_stem, pictures_below
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.imaging.folders import PROJECT_NAME, ImageFile
+from napari_leafseg.io.imaging.images import read_image, read_labels
+from napari_leafseg.io.imaging.matching import match_by_stem, pictures_below
+from napari_leafseg.io.store.entries import Entry, State
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Annotation, Excluded, Frame
 
 

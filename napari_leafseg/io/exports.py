@@ -12,21 +12,19 @@ from typing import Any
 import numpy as np
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.database import writer_lock
-from napari_leafseg.io.entries import Entry, Series, State
 from napari_leafseg.io.files import file_hash
-from napari_leafseg.io.folders import PROJECT_NAME, TABLES
-from napari_leafseg.io.frame_exports import (
+from napari_leafseg.io.imaging.folders import PROJECT_NAME, TABLES
+from napari_leafseg.io.imaging.labels import write_labels
+from napari_leafseg.io.imaging.units import FLAWS
+from napari_leafseg.io.output.frame_exports import (
     FrameJob,
     SeriesJobs,
     export_frame,
     measures_path,
     saved_measures,
 )
-from napari_leafseg.io.labels import write_labels
-from napari_leafseg.io.layouts import Layout
-from napari_leafseg.io.measures import Measures, Subjects
-from napari_leafseg.io.output_folder import (
+from napari_leafseg.io.output.measures import Measures, Subjects
+from napari_leafseg.io.output.output_folder import (
     MEASURED,
     PROGRAM,
     Outputs,
@@ -36,14 +34,16 @@ from napari_leafseg.io.output_folder import (
     remove_pictures,
     write_run,
 )
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.output.rows import Experiment, SeriesRows, measured_entries
+from napari_leafseg.io.output.stamps import project_stamp
+from napari_leafseg.io.output.tables import Table
 from napari_leafseg.io.publishing.choices import Publication
 from napari_leafseg.io.publishing.publisher import Publisher
-from napari_leafseg.io.rows import Experiment, SeriesRows, measured_entries
-from napari_leafseg.io.settings import pack_measuring, pack_thermal
-from napari_leafseg.io.stamps import project_stamp
-from napari_leafseg.io.tables import Table
-from napari_leafseg.io.units import FLAWS
+from napari_leafseg.io.store.database import writer_lock
+from napari_leafseg.io.store.entries import Entry, Series, State
+from napari_leafseg.io.store.layouts import Layout
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.settings import pack_measuring, pack_thermal
 from napari_leafseg.progress import Progress, silent, stage
 from napari_leafseg.traits.columns import FRAME_COLUMNS
 

@@ -3,8 +3,8 @@
 from importlib.resources import files
 from pathlib import Path
 
-from napari_leafseg.io.sequences import FrameSequence, open_sequence
-from napari_leafseg.io.times import duration_from, time_from
+from napari_leafseg.io.timelapse.sequences import FrameSequence, open_sequence
+from napari_leafseg.io.timelapse.times import duration_from, time_from
 
 SAMPLES = {"rosette": "rosette.png", "tray": "tray.jpg"}
 SAMPLE_CLOCK = "2025-06-01T06:00", "1h"

@@ -6,11 +6,11 @@ from typing import Any
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.folders import PROJECT_NAME, TABLES
-from napari_leafseg.io.output_folder import earlier_run, had_temperatures
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.relocating import missing_images
-from napari_leafseg.io.stamps import project_stamp
+from napari_leafseg.io.imaging.folders import PROJECT_NAME, TABLES
+from napari_leafseg.io.output.output_folder import earlier_run, had_temperatures
+from napari_leafseg.io.output.stamps import project_stamp
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.relocating import missing_images
 from napari_leafseg.progress import Progress, silent
 
 

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from napari_leafseg.batch import Workers, segment_files, track_files
-from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.sheets import read_sheet
+from napari_leafseg.io.experiments.grouping import plan_series
+from napari_leafseg.io.experiments.sheets import read_sheet
 from napari_leafseg.simulate import simulate_plant
 from napari_leafseg.simulate.trial import simulate_trial
 from napari_leafseg.traits.scale import Pitch

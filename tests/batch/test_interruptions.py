@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from napari_leafseg.batch import Workers
-from napari_leafseg.io.database import ProjectInUse
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.database import ProjectInUse
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.progress import Cancelled
 
 KINDS = pytest.mark.parametrize(("command", "out"), [("segment", "stills"), ("track", "tracked")])

@@ -9,10 +9,10 @@ import pytest
 import tifffile
 from PIL import Image
 
-from napari_leafseg.io.images import read_labels
+from napari_leafseg.io.imaging.images import read_labels
+from napari_leafseg.io.imaging.units import Thermal
 from napari_leafseg.io.models import default_model
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Method
 from napari_leafseg.traits.scale import Pitch
 

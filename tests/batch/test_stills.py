@@ -11,9 +11,9 @@ from PIL import Image
 from napari_leafseg.batch import segment_files
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.network import Evidence
-from napari_leafseg.io.images import read_labels
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.imaging.images import read_labels
 from napari_leafseg.io.samples import sample_image, sample_labels
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Method
 from napari_leafseg.progress import Cancelled
 from napari_leafseg.traits.scores import score_labels

@@ -29,8 +29,8 @@ from napari_leafseg.editing.sight import Sight
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import Region
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.sequences import array_sequence
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.sequences import array_sequence
 from napari_leafseg.leaves import Target, Tracked
 
 points = st.tuples(st.integers(-10, 110), st.integers(-10, 130))

@@ -6,8 +6,8 @@ import pytest
 from napari_leafseg.editing.runs import Segmentation
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import Region, rasterise
-from napari_leafseg.io.entries import State
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.entries import State
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Frame, Plant
 
 SQUARE = np.array([[70.5, 90.5], [70.5, 110.5], [90.5, 110.5], [90.5, 90.5]])

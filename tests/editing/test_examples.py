@@ -13,7 +13,7 @@ from napari_leafseg.editing.marks import exclude, set_checked
 from napari_leafseg.editing.teaching import split, train_on_checked
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import checked_entries, read_checked, read_dataset
-from napari_leafseg.io.images import read_image, read_labels
+from napari_leafseg.io.imaging.images import read_image, read_labels
 from napari_leafseg.io.samples import sample_image, sample_labels
 from napari_leafseg.leaves import Method, Target
 from napari_leafseg.traits.scores import score_labels

@@ -13,7 +13,7 @@ from napari_leafseg.editing.marks import accept, exclude, include, renumber, set
 from napari_leafseg.editing.runs import Segmentation
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.rows import SeriesRows
+from napari_leafseg.io.output.rows import SeriesRows
 from napari_leafseg.leaves import Frame, Target, Tracked
 
 LEFT, RIGHT, APART = (30, 35), (30, 65), (72, 60)

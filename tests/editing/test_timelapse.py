@@ -9,7 +9,7 @@ from napari_leafseg.editing.curves import Curves, Measurer, time_axis
 from napari_leafseg.editing.footage import Clock, footage_at, footage_of_array
 from napari_leafseg.editing.timelapse import TimeLapse
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.units import Thermal, Unit
+from napari_leafseg.io.imaging.units import Thermal, Unit
 
 COUNT = 4
 

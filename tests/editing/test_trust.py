@@ -20,11 +20,11 @@ from napari_leafseg.editing.review import Reason, accept_doubt, review_queue
 from napari_leafseg.editing.session import Session
 from napari_leafseg.editing.stages import Stage, position_of, stages_of
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.database import ProjectInUse
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.relocating import missing_images, relocate
-from napari_leafseg.io.units import Thermal, Unit
+from napari_leafseg.io.imaging.units import Thermal, Unit
+from napari_leafseg.io.store.database import ProjectInUse
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.relocating import missing_images, relocate
 from napari_leafseg.io.upkeep import tables_lag, update_tables
 from napari_leafseg.leaves import Target
 

@@ -15,7 +15,7 @@ from qtpy.QtWidgets import QDialog
 
 from napari_leafseg.editing import runs
 from napari_leafseg.gui.launch import open_in
-from napari_leafseg.io.images import read_image
+from napari_leafseg.io.imaging.images import read_image
 from napari_leafseg.io.models import default_model
 from napari_leafseg.io.samples import sample_image
 

@@ -6,7 +6,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 from scipy import ndimage
 
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.project import Project
 
 CORNER = np.array([[8.0, 8], [8, 40], [24, 50], [40, 40], [40, 8]])
 

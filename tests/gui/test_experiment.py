@@ -11,7 +11,7 @@ from napari_leafseg.batch import Workers
 from napari_leafseg.editing import batches
 from napari_leafseg.geometry import area_gain
 from napari_leafseg.gui.over_time import open_over_time
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.simulate.trial import simulate_trial
 
 TRIAL = simulate_trial(2, trays=2, pots=(2, 2), days=3, pot_pixels=110, genotypes=2)

@@ -6,7 +6,7 @@ from PIL import Image
 from qtpy.QtWidgets import QFileDialog
 
 from napari_leafseg.gui.launch import open_in
-from napari_leafseg.io.images import read_image, read_labels
+from napari_leafseg.io.imaging.images import read_image, read_labels
 from napari_leafseg.io.samples import sample_image
 
 

@@ -13,10 +13,10 @@ from napari_leafseg.geometry import Region, rasterise, resample, trace
 from napari_leafseg.gui.commands import COMMANDS
 from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.tools import LEAF_TOOLS
-from napari_leafseg.io.entries import Run
-from napari_leafseg.io.images import read_image, read_labels
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.imaging.images import read_image, read_labels
 from napari_leafseg.io.samples import sample_image, sample_labels
+from napari_leafseg.io.store.entries import Run
+from napari_leafseg.io.store.project import Project
 
 KEY = Qt.Key
 ONE = read_labels(sample_labels("rosette"))

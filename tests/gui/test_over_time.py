@@ -15,8 +15,8 @@ from napari_leafseg.geometry import regions_of, resample, trace
 from napari_leafseg.gui.crop_strip import GAP, SIDE
 from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.over_time import TITLE
-from napari_leafseg.io.entries import Run
 from napari_leafseg.io.samples import sample_sequence, sample_sequence_labels
+from napari_leafseg.io.store.entries import Run
 
 KEY, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 CELSIUS = tifffile.imread(sample_sequence())[:5]

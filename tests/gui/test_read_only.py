@@ -6,8 +6,8 @@ from PIL import Image
 from qtpy.QtWidgets import QFileDialog
 
 from napari_leafseg.gui.launch import open_in
-from napari_leafseg.io.intake import add_image
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.intake import add_image
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Frame, Plant
 
 

@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QApplication, QPushButton
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.gui import contributions
-from napari_leafseg.io.images import read_image
+from napari_leafseg.io.imaging.images import read_image
 from napari_leafseg.io.samples import sample_image
 
 

@@ -19,7 +19,7 @@ from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import regions_of, trace
 from napari_leafseg.gui import closing, train_widget
 from napari_leafseg.gui.drawing import anchor_of
-from napari_leafseg.io.images import read_image, read_labels
+from napari_leafseg.io.imaging.images import read_image, read_labels
 from napari_leafseg.io.samples import sample_image, sample_labels, sample_sequence
 
 KEY = Qt.Key

@@ -5,7 +5,7 @@ from qtpy.QtTest import QTest
 
 from napari_leafseg.colours import leaf_colour
 from napari_leafseg.geometry import regions_of, trace
-from napari_leafseg.io.images import read_image, read_labels
+from napari_leafseg.io.imaging.images import read_image, read_labels
 from napari_leafseg.io.samples import sample_image, sample_labels
 
 PHOTO, TRUTH = read_image(sample_image("rosette")), read_labels(sample_labels("rosette"))

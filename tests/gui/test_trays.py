@@ -15,12 +15,12 @@ from napari_leafseg.geometry import project
 from napari_leafseg.gui import tray_samples
 from napari_leafseg.gui.drawing import anchor_of
 from napari_leafseg.gui.tray_gestures import side_buttons
+from napari_leafseg.io.experiments.grouping import plan_series
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.folders import PROJECT_NAME
-from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.layouts import Layout, read_layout, write_layout
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.ranks import series_ranks
+from napari_leafseg.io.imaging.folders import PROJECT_NAME
+from napari_leafseg.io.store.layouts import Layout, read_layout, write_layout
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.ranks import series_ranks
 from napari_leafseg.simulate.trial import simulate_trial
 from napari_leafseg.traits.pots import Grid
 

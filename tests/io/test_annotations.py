@@ -4,8 +4,8 @@ from PIL import Image
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.annotations import read_dataset
-from napari_leafseg.io.intake import add_array
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.intake import add_array
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Frame, Plant
 
 

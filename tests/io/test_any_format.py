@@ -12,10 +12,10 @@ import tifffile
 from PIL import Image
 
 from napari_leafseg.batch import Workers, segment_files
-from napari_leafseg.io.folders import find_images
-from napari_leafseg.io.images import read_image, read_labels, read_shape
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.imaging.folders import find_images
+from napari_leafseg.io.imaging.images import read_image, read_labels, read_shape
 from napari_leafseg.io.publishing.choices import Publication
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.measuring import measure_files
 from napari_leafseg.simulate import simulate_plant
 from napari_leafseg.traits.scores import score_labels

@@ -16,8 +16,8 @@ from typer.testing import CliRunner
 from napari_leafseg.cli import app
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.cells import MAX_TEXT_BYTES
-from napari_leafseg.io.images import read_image, read_shape, read_thumbnail
-from napari_leafseg.io.stacks import MAX_FRAMES, open_stack
+from napari_leafseg.io.imaging.images import read_image, read_shape, read_thumbnail
+from napari_leafseg.io.imaging.stacks import MAX_FRAMES, open_stack
 from napari_leafseg.simulate import simulate_ground, simulate_plant
 
 TINY = np.zeros((16, 16, 3), np.uint8)

@@ -8,11 +8,11 @@ from PIL import Image
 
 from napari_leafseg.colours import leaf_colour
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import Run
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.intake import add_array, add_image
-from napari_leafseg.io.overlays import draw_overlay
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.output.overlays import draw_overlay
+from napari_leafseg.io.store.entries import Run
+from napari_leafseg.io.store.intake import add_array, add_image
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Frame, Plant
 from napari_leafseg.progress import Cancelled
 

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 import tifffile
 
-from napari_leafseg.io import models, schema
+from napari_leafseg.io import models
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.ranks import series_ranks
+from napari_leafseg.io.store import schema
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.ranks import series_ranks
 from napari_leafseg.leaves import Hints, Method
 from napari_leafseg.rosette.segment import segment
 from napari_leafseg.traits.scores import score_labels

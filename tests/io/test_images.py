@@ -5,9 +5,9 @@ import tifffile
 from PIL import Image, ImageOps
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.folders import find_images
-from napari_leafseg.io.images import read_image, read_labels, read_mask
-from napari_leafseg.io.labels import label_frames
+from napari_leafseg.io.imaging.folders import find_images
+from napari_leafseg.io.imaging.images import read_image, read_labels, read_mask
+from napari_leafseg.io.imaging.labels import label_frames
 
 RGB = np.random.default_rng(0).integers(1, 256, (12, 20, 3), np.uint8)
 LABELS = np.zeros((12, 20), np.uint8)

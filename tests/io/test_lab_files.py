@@ -8,12 +8,12 @@ import tifffile
 from PIL import Image
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.flir import Conditions
-from napari_leafseg.io.images import read_image
-from napari_leafseg.io.loggers import read_logger
-from napari_leafseg.io.readings import read_still
-from napari_leafseg.io.sequences import open_sequence
-from napari_leafseg.io.units import ImpossibleImage, Thermal
+from napari_leafseg.io.imaging.flir import Conditions
+from napari_leafseg.io.imaging.images import read_image
+from napari_leafseg.io.imaging.units import ImpossibleImage, Thermal
+from napari_leafseg.io.timelapse.loggers import read_logger
+from napari_leafseg.io.timelapse.readings import read_still
+from napari_leafseg.io.timelapse.sequences import open_sequence
 
 SCENE = 20 + 0.25 * np.arange(30, dtype=np.float32).reshape(5, 6)
 CLOCK = {"start": datetime(2024, 5, 13, 8), "interval": timedelta(minutes=10)}

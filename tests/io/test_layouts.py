@@ -11,13 +11,19 @@ from napari_leafseg.editing.document import OpenProject
 from napari_leafseg.editing.review import Reason, review_queue
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.geometry import project as mapped
-from napari_leafseg.io.choices import By, Choices
-from napari_leafseg.io.entries import Run
-from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.intake import add_sequence
-from napari_leafseg.io.layouts import NOT_REGISTERED, Layout, Placements, read_layout, write_layout
-from napari_leafseg.io.pot_finding import set_layouts
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.experiments.grouping import plan_series
+from napari_leafseg.io.store.entries import Run
+from napari_leafseg.io.store.intake import add_sequence
+from napari_leafseg.io.store.layouts import (
+    NOT_REGISTERED,
+    Layout,
+    Placements,
+    read_layout,
+    write_layout,
+)
+from napari_leafseg.io.store.pot_finding import set_layouts
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.choices import By, Choices
 from napari_leafseg.leaves import Frame, Plant, Tracked
 from napari_leafseg.simulate import simulate_trial
 from napari_leafseg.traits.pots import Grid

@@ -19,23 +19,23 @@ from PIL import Image
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.channels import as_rgb8
-from napari_leafseg.io.entries import Run
-from napari_leafseg.io.images import (
+from napari_leafseg.io.imaging.images import (
     read_image,
     read_labels,
     read_mask,
     read_shape,
     read_thumbnail,
 )
-from napari_leafseg.io.intake import add_array
-from napari_leafseg.io.loggers import read_logger
-from napari_leafseg.io.matrices import is_table
+from napari_leafseg.io.imaging.matrices import is_table
+from napari_leafseg.io.imaging.stacks import Stack
+from napari_leafseg.io.imaging.units import Thermal
 from napari_leafseg.io.models import default_model, load_model, model_to_bytes
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.readings import read_still
-from napari_leafseg.io.stacks import Stack
-from napari_leafseg.io.summaries import Summaries
-from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.store.entries import Run
+from napari_leafseg.io.store.intake import add_array
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.summaries import Summaries
+from napari_leafseg.io.timelapse.loggers import read_logger
+from napari_leafseg.io.timelapse.readings import read_still
 from napari_leafseg.leaves import Exclusion, Frame, Plant, Target
 
 # A warning would reach the user as a line of source.

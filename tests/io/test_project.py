@@ -13,11 +13,11 @@ import pytest
 from PIL import Image
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.database import ProjectInUse
-from napari_leafseg.io.entries import Run, State
-from napari_leafseg.io.intake import add_array, add_image
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.relocating import editable_copy, read_only_project
+from napari_leafseg.io.store.database import ProjectInUse
+from napari_leafseg.io.store.entries import Run, State
+from napari_leafseg.io.store.intake import add_array, add_image
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.relocating import editable_copy, read_only_project
 from napari_leafseg.leaves import Frame, Plant
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
@@ -147,7 +147,7 @@ def test_one_writer_and_any_readers(path):
 def test_a_kill_frees_the_lock_and_keeps_finished_edits(path):
     script = """
 import sys
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.store.project import Project
 project = Project(sys.argv[1])
 project.update_settings(edge=3)
 with project.transaction():

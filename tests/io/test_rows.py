@@ -11,15 +11,15 @@ import pytest
 
 from napari_leafseg.geometry import project as mapped
 from napari_leafseg.geometry import rasterise
+from napari_leafseg.io.experiments.sheets import Sheet, SheetRow, save_sheet
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.intake import add_sequence
-from napari_leafseg.io.layouts import Layout, write_layout
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.ranks import save_ranks, series_ranks
-from napari_leafseg.io.rows import project_rows
-from napari_leafseg.io.sequences import array_sequence
-from napari_leafseg.io.sheets import Sheet, SheetRow, save_sheet
-from napari_leafseg.io.tables import cell, original_text
+from napari_leafseg.io.output.rows import project_rows
+from napari_leafseg.io.output.tables import cell, original_text
+from napari_leafseg.io.store.intake import add_sequence
+from napari_leafseg.io.store.layouts import Layout, write_layout
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.ranks import save_ranks, series_ranks
+from napari_leafseg.io.timelapse.sequences import array_sequence
 from napari_leafseg.leaves import Exclusion, Frame, Leaf, Plant, Target, Tracked
 from napari_leafseg.simulate.poses import similarity
 from napari_leafseg.traits.columns import FRAME_COLUMNS, LEAF_COLUMNS, PLANT_COLUMNS

@@ -5,11 +5,11 @@ import pytest
 import tifffile
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.flir import Conditions
-from napari_leafseg.io.loggers import read_logger
-from napari_leafseg.io.readings import read_still
-from napari_leafseg.io.sequences import open_sequence
-from napari_leafseg.io.units import ImpossibleImage, Thermal, Unit
+from napari_leafseg.io.imaging.flir import Conditions
+from napari_leafseg.io.imaging.units import ImpossibleImage, Thermal, Unit
+from napari_leafseg.io.timelapse.loggers import read_logger
+from napari_leafseg.io.timelapse.readings import read_still
+from napari_leafseg.io.timelapse.sequences import open_sequence
 
 SCENE = (20 + 0.25 * np.arange(12, dtype=np.float32)).reshape(3, 4)
 

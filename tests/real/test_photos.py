@@ -1,7 +1,7 @@
 import numpy as np
 
-from napari_leafseg.io.folders import list_pictures
-from napari_leafseg.io.images import read_image
+from napari_leafseg.io.imaging.folders import list_pictures
+from napari_leafseg.io.imaging.images import read_image
 from napari_leafseg.io.models import default_model
 from napari_leafseg.rosette.segment import segment
 

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 from napari_leafseg.evaluation import evaluate
-from napari_leafseg.io.images import read_labels
+from napari_leafseg.io.imaging.images import read_labels
 
 
 def test_evaluate_agrees_with_the_reference_scorer(real_data, tmp_path):

@@ -8,10 +8,10 @@ import pytest
 import tifffile
 
 from napari_leafseg.evaluation import evaluate_tracks
-from napari_leafseg.io.flir import Conditions
-from napari_leafseg.io.images import read_image, read_labels
-from napari_leafseg.io.readings import read_still
-from napari_leafseg.io.units import Thermal
+from napari_leafseg.io.imaging.flir import Conditions
+from napari_leafseg.io.imaging.images import read_image, read_labels
+from napari_leafseg.io.imaging.units import Thermal
+from napari_leafseg.io.timelapse.readings import read_still
 from napari_leafseg.measuring import measure_files
 from napari_leafseg.traits.temperatures import Measuring
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.output.tables import cell
 from napari_leafseg.io.publishing.choices import Chart
 from napari_leafseg.io.publishing.results import PLANT, Results
 from napari_leafseg.io.publishing.summary import (
@@ -18,7 +19,6 @@ from napari_leafseg.io.publishing.summary import (
     count_panels,
     summarise,
 )
-from napari_leafseg.io.tables import cell
 
 _USUAL_RANKS = 6
 

@@ -7,13 +7,13 @@ from functools import lru_cache
 import pandas as pd
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.entries import State
-from napari_leafseg.io.intake import saved_warnings
-from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.page_parts import Tile
 from napari_leafseg.io.publishing.pictures import Picture, close_up, jpeg_address, time_lapses
 from napari_leafseg.io.publishing.results import PLANT, Results
-from napari_leafseg.io.zooms import zoom_warnings
+from napari_leafseg.io.store.entries import State
+from napari_leafseg.io.store.intake import saved_warnings
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.zooms import zoom_warnings
 from napari_leafseg.leaves import Status
 from napari_leafseg.progress import Progress
 from napari_leafseg.words import counted, some_of

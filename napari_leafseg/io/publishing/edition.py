@@ -9,8 +9,8 @@ from typing import Any
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import file_hash
-from napari_leafseg.io.folders import TABLES
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.imaging.folders import TABLES
+from napari_leafseg.io.output.stamps import digest
 from napari_leafseg.io.publishing.charts import chart_files, name_of, usual_charts
 from napari_leafseg.io.publishing.choices import FIGURES, MOVIES, REPORT, WORKBOOK, Chart
 from napari_leafseg.io.publishing.figures import figure_files
@@ -22,7 +22,7 @@ from napari_leafseg.io.publishing.results import Results
 from napari_leafseg.io.publishing.summary import Summary, grouping, summarise
 from napari_leafseg.io.publishing.words import FileNames
 from napari_leafseg.io.publishing.workbook import write_workbook
-from napari_leafseg.io.stamps import digest
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.progress import Progress, stage
 
 

@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.io.files import file_hash
+from napari_leafseg.io.output.stamps import digest
 from napari_leafseg.io.publishing.pictures import Picture
-from napari_leafseg.io.stamps import digest
 from napari_leafseg.progress import Progress, silent
 
 LONGEST_SIDE = 1600

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.overlays import eight_bit
-from napari_leafseg.io.rasters import plain_errors
+from napari_leafseg.io.imaging.rasters import plain_errors
+from napari_leafseg.io.output.overlays import eight_bit
+from napari_leafseg.io.store.entries import Entry
 from napari_leafseg.leaves import Leaf
 
 _CLOSE_UP = 240

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from napari_leafseg.io.imaging.units import Unit
 from napari_leafseg.io.publishing.words import heading
-from napari_leafseg.io.units import Unit
 from napari_leafseg.words import counted, some_of
 
 type Section = tuple[str, list[tuple[str, str]]]

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from napari_leafseg.io.entries import Entry
-from napari_leafseg.io.output_folder import Outputs
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.output.output_folder import Outputs
 from napari_leafseg.io.publishing.choices import Publication
 from napari_leafseg.io.publishing.ledger import Ledger
 from napari_leafseg.io.publishing.pictures import Picture
+from napari_leafseg.io.store.entries import Entry
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.progress import Progress, silent
 
 

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
-from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing import doubts
 from napari_leafseg.io.publishing.page_parts import Tile, listing
 from napari_leafseg.io.publishing.pictures import (
@@ -24,6 +23,7 @@ from napari_leafseg.io.publishing.provenance import provenance
 from napari_leafseg.io.publishing.results import PLANT, Results
 from napari_leafseg.io.publishing.summary import Summary
 from napari_leafseg.io.publishing.words import in_order, printable
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import DOUBTFUL_BELOW
 from napari_leafseg.progress import Progress, silent, stage
 

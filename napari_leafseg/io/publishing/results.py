@@ -8,9 +8,9 @@ from typing import Self
 import pandas as pd
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.output.tables import original_text
 from napari_leafseg.io.publishing.choices import TableName
 from napari_leafseg.io.publishing.clock import Clock, clock_of
-from napari_leafseg.io.tables import original_text
 from napari_leafseg.traits.columns import (
     FRAME_COLUMNS,
     GROUP_COLUMNS,

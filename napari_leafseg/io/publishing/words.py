@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
-from napari_leafseg.io.folders import natural_key
-from napari_leafseg.io.output_folder import safe_name
+from napari_leafseg.io.imaging.folders import natural_key
+from napari_leafseg.io.output.output_folder import safe_name
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CONTROL = re.compile(

@@ -14,9 +14,9 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
+from napari_leafseg.io.output.tables import original_text
 from napari_leafseg.io.publishing.results import is_text
 from napari_leafseg.io.publishing.words import printable
-from napari_leafseg.io.tables import original_text
 from napari_leafseg.progress import Progress, silent
 
 MAX_ROWS = 1_048_575

@@ -6,9 +6,9 @@ import pytest
 
 from napari_leafseg import cli
 from napari_leafseg.cli.experiment import GroupingOptions, TrayOptions
-from napari_leafseg.io.choices import Choices
-from napari_leafseg.io.grouping import save_plan
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.experiments.grouping import save_plan
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.choices import Choices
 from napari_leafseg.traits.scale import Line, Pitch, PixelSize
 
 

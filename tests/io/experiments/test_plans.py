@@ -9,16 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from napari_leafseg.errors import LeafsegError
-from napari_leafseg.io.choices import By, Choices
-from napari_leafseg.io.folders import ImageFile
-from napari_leafseg.io.grouping import plan_series, save_plan
-from napari_leafseg.io.plans import Plan
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.experiments.grouping import plan_series, save_plan
+from napari_leafseg.io.experiments.plans import Plan
+from napari_leafseg.io.experiments.rounds import Shot, in_order
+from napari_leafseg.io.experiments.sheets import read_sheet
+from napari_leafseg.io.imaging.folders import ImageFile
 from napari_leafseg.io.questions import Unanswered
-from napari_leafseg.io.rounds import Shot, in_order
-from napari_leafseg.io.sheets import read_sheet
-from napari_leafseg.io.surveys import Survey
-from napari_leafseg.io.times import Header
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.choices import By, Choices
+from napari_leafseg.io.timelapse.surveys import Survey
+from napari_leafseg.io.timelapse.times import Header
 
 TRAYS = "tray1", "tray2", "tray3"
 

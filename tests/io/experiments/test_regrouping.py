@@ -5,14 +5,14 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from napari_leafseg.io.entries import State
-from napari_leafseg.io.grouping import plan_series
-from napari_leafseg.io.intake import add_image, add_sequences
-from napari_leafseg.io.layouts import Layout, read_layout, write_layout
-from napari_leafseg.io.project import Project
-from napari_leafseg.io.sheet_join import join_project
-from napari_leafseg.io.sheets import read_sheet, save_sheet
-from napari_leafseg.io.takeover import take_over
+from napari_leafseg.io.experiments.grouping import plan_series
+from napari_leafseg.io.experiments.sheet_join import join_project
+from napari_leafseg.io.experiments.sheets import read_sheet, save_sheet
+from napari_leafseg.io.store.entries import State
+from napari_leafseg.io.store.intake import add_image, add_sequences
+from napari_leafseg.io.store.layouts import Layout, read_layout, write_layout
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.store.takeover import take_over
 from napari_leafseg.leaves import Frame, Plant, Tracked
 from napari_leafseg.merging import TrackMerger
 from napari_leafseg.traits.pots import Grid

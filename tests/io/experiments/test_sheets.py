@@ -7,9 +7,9 @@ import pytest
 from openpyxl import Workbook
 
 from napari_leafseg.errors import LeafsegError
+from napari_leafseg.io.experiments.sheet_join import join_sheet
+from napari_leafseg.io.experiments.sheets import Sheet, read_sheet
 from napari_leafseg.io.questions import Unanswered
-from napari_leafseg.io.sheet_join import join_sheet
-from napari_leafseg.io.sheets import Sheet, read_sheet
 
 POTS = {"tray1": ["A1", "A2"], "tray2": ["A1", "A2"]}
 CLEAN = """tray,pot,genotype,sown,dose

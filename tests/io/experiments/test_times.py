@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from napari_leafseg.io.choices import Choices
-from napari_leafseg.io.folders import find_images
-from napari_leafseg.io.grouping import plan_series, still_times
+from napari_leafseg.io.experiments.grouping import plan_series, still_times
+from napari_leafseg.io.imaging.folders import find_images
 from napari_leafseg.io.questions import Unanswered
-from napari_leafseg.io.sequences import open_sequence
-from napari_leafseg.io.timelines import timeline
+from napari_leafseg.io.timelapse.choices import Choices
+from napari_leafseg.io.timelapse.sequences import open_sequence
+from napari_leafseg.io.timelapse.timelines import timeline
 
 MAY = datetime(2024, 5, 13)
 TIMES = st.datetimes(datetime(2010, 1, 1), datetime(2049, 12, 31))

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from napari_leafseg.io.entries import Run
-from napari_leafseg.io.intake import add_sequence
-from napari_leafseg.io.layouts import Layout, write_layout
-from napari_leafseg.io.project import Project
+from napari_leafseg.io.experiments.sheets import read_sheet, save_sheet
 from napari_leafseg.io.publishing.results import Results
-from napari_leafseg.io.sequences import open_sequence
-from napari_leafseg.io.sheets import read_sheet, save_sheet
+from napari_leafseg.io.store.entries import Run
+from napari_leafseg.io.store.intake import add_sequence
+from napari_leafseg.io.store.layouts import Layout, write_layout
+from napari_leafseg.io.store.project import Project
+from napari_leafseg.io.timelapse.sequences import open_sequence
 from napari_leafseg.leaves import Frame, Plant, Tracked
 from napari_leafseg.traits.pots import Grid
 from napari_leafseg.traits.scale import PixelSize

@@ -14,8 +14,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing.choices import NOTHING
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Exclusion, Target
 
 TRAYS = "a&amp;b 'x' {{ 7 }}", "葉 ü"

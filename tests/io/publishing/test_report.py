@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from napari_leafseg.io.exports import export_project
-from napari_leafseg.io.intake import add_array
-from napari_leafseg.io.layouts import Layout, write_layout
-from napari_leafseg.io.project import Project
 from napari_leafseg.io.publishing import edition, report
 from napari_leafseg.io.publishing.choices import NOTHING
 from napari_leafseg.io.publishing.pictures import close_up
+from napari_leafseg.io.store.intake import add_array
+from napari_leafseg.io.store.layouts import Layout, write_layout
+from napari_leafseg.io.store.project import Project
 from napari_leafseg.leaves import Exclusion, Frame, Target, Tracked
 
 

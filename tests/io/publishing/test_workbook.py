@@ -5,8 +5,8 @@ from datetime import datetime
 import pytest
 from openpyxl import load_workbook
 
+from napari_leafseg.io.output.tables import cell
 from napari_leafseg.io.publishing import workbook
-from napari_leafseg.io.tables import cell
 from napari_leafseg.progress import Cancelled
 
 

@@ -1,0 +1,1 @@
+"""The parts of an output folder: measures, rows, tables, overlays and `run.json`."""

@@ -1,0 +1,1 @@
+"""The `.leafseg` project: its file, what it holds, and how images enter it."""
