@@ -101,14 +101,15 @@ def naming(trial: Trial, plants: pd.DataFrame, out: Path) -> Naming:
     )
 
 
-def interaction(means: pd.Series) -> float:
+def interaction(means: pd.Series, counts: pd.Series) -> float:
     """Return how much more growth drought costs the mutant than the wild type.
 
-    `means` are by genotype, treatment and day. Growth is from the first day to the last; a leaf
-    that has not emerged has no area.
+    `means`, and the `counts` of their plants, are by genotype, treatment and day. Growth is from
+    the first day to the last. On the first, a plant that lacks the leaf counts with no area.
     """
-    by_day = means.unstack().fillna(0)
-    growth = (by_day.iloc[:, -1] - by_day.get(0, 0)).unstack()
+    by_day, plants = means.unstack().fillna(0), counts.unstack().fillna(0)
+    first = by_day.get(0, 0) * plants.get(0, 0) / plants.max(axis=1)
+    growth = (by_day.iloc[:, -1] - first).unstack()
     drought = growth["drought"] - growth["control"]
     return float(drought[MUTANT] - drought[WILD_TYPE])
 
@@ -117,9 +118,12 @@ def effects(truth: pd.DataFrame, out: Path) -> dict[str, tuple[float, float]]:
     """Return the planted interaction, and the one in the numbers beside each published figure."""
 
     def both(true: pd.DataFrame, figure: pd.DataFrame, trait: str) -> tuple[float, float]:
-        planted = true.groupby([*GROUP, *PLANT])[trait].sum().groupby([*GROUP, "frame"]).mean()
-        found = figure.set_index([*GROUP, "time_days"])[f"{trait}_mean"]
-        return interaction(planted), interaction(found)
+        planted = true.groupby([*GROUP, *PLANT])[trait].sum().groupby([*GROUP, "frame"])
+        found = figure.set_index([*GROUP, "time_days"])
+        return (
+            interaction(planted.mean(), planted.count()),
+            interaction(found[f"{trait}_mean"], found.n_plants),
+        )
 
     plants = pd.read_csv(out / "figures/plant_area_mm2_by_genotype_treatment.csv")
     (leaves,) = out.glob("figures/leaf*_whole_area_mm2_by_genotype_treatment.csv")

@@ -121,17 +121,29 @@ def _sightings(evidence: Evidence, window: Window) -> list[Sighting]:
         members = [np.flatnonzero(owners == index) for index in range(len(centres))]
         areas = np.array([fragments.areas[ids].sum() for ids in members])
         apart = np.linalg.norm(centres - centres[:, None], axis=2)
-        # A second peak in a plant's heart would take half of its leaves.
-        echoes = np.tril(apart < 0.55 * np.sqrt(areas + areas[:, None]), -1).any(1)
+        extents = [
+            _corners(np.vstack([centre, *(fragments.points[i] for i in ids)]))
+            for centre, ids in zip(centres, members, strict=True)
+        ]
+        spans = np.array([np.ptp(corners, axis=0).max() for corners in extents])
+        # A second peak in a plant's heart would take half of its leaves. Long stalks make the
+        # heart wider than the area tells.
+        heart = np.maximum(
+            0.55 * np.sqrt(areas + areas[:, None]), 0.33 * np.maximum(spans, spans[:, None])
+        )
+        echoes = np.tril(apart < heart, -1).any(1)
         kept = (areas >= _SMALLEST_AREA) & ~echoes
         if kept.all():
             break
         centres, strengths = centres[kept], strengths[kept]
     sightings = []
-    for centre, strength, ids in zip(centres, strengths, members, strict=True):
-        points = np.vstack([centre, *(fragments.points[i] for i in ids)])
-        corners = window.to_image(np.array([points.min(0), points.max(0)]))
+    for centre, strength, ids, extent in zip(centres, strengths, members, extents, strict=True):
+        corners = window.to_image(extent)
         area = np.average(fragments.areas[ids], weights=fragments.areas[ids])
         leaf_size = float(np.sqrt(area) / window.zoom.mean())
         sightings.append(Sighting(window.to_image(centre), corners, leaf_size, float(strength)))
     return sightings
+
+
+def _corners(points: np.ndarray) -> np.ndarray:
+    return np.array([points.min(0), points.max(0)])
