@@ -292,6 +292,8 @@ class Workspace(QObject):
             self._bind(image, document).show_soon()
 
     def _warm_up(self) -> None:
+        # The first layer loads pint's units. One made meanwhile in another thread finds none.
+        import_module("pint").get_application_registry().Unit("pixel")
         warm_up()
         self.in_spare_time(partial(import_module, "pandas"))  # Or the first layer waits for it.
         self.in_spare_time(Shapes)  # After installing, napari compiles for seconds on its first.

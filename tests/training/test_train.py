@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,9 +36,9 @@ def test_training_learns_what_she_does_not_count_as_leaf(thorough):
     model = train([Annotation("a", trimmed, SCENE.image)], thorough=thorough, minutes=10)
     before, after = (
         score_labels(segment(SCENE.image, m).labels(), trimmed)["foreground_dice"]
-        for m in (default_model(), model)
+        for m in (replace(default_model(), trims_fringe=False), model)
     )
-    assert after > before + 1
+    assert after > before + 1 and not model.trims_fringe
     assert not np.allclose(model.prior.mean, default_model().prior.mean)
 
 
@@ -90,6 +91,7 @@ def test_what_cannot_be_learned_from_is_explained(annotation, options, message):
 def test_segmenting_and_quick_training_need_no_pytorch():
     program = """
 import sys
+from dataclasses import replace
 from napari_leafseg.leaves import Annotation
 from napari_leafseg.rosette.segment import segment
 from napari_leafseg.simulate import simulate_plant
