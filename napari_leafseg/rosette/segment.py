@@ -20,6 +20,7 @@ from napari_leafseg.rosette.masks import plants_in_mask
 from napari_leafseg.rosette.plants import reading_order, survey
 from napari_leafseg.rosette.presence import is_plant
 from napari_leafseg.rosette.steering import outlines_by_plant, steer
+from napari_leafseg.threads import one_behind
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,17 +56,16 @@ def segment(
             found.append(_Found(*segment_mask(pixels, model, centre, rough)))
     else:
         rgb = as_rgb8(image)
-        for closeup, rough in closeups(rgb, model, hints, progress):
+
+        def fit(plant: tuple[Closeup, list[np.ndarray]]) -> _Found:
+            closeup, rough = plant
             if Method(method) is Method.FULL:
-                centre, leaves = find_leaves(closeup, model, moves or Moves(), fixed)
-                if model.trims_fringe and hints.mask is None:
-                    rim = fringe(rgb, (leaf.pixels for leaf in leaves))
-                    leaves = [replace(leaf, pixels=trimmed(leaf.pixels, rim)) for leaf in leaves]
-                found.append(_Found(centre, leaves))
-                continue
+                return _by_evidence(closeup, rgb, model, moves or Moves(), fixed)
             pixels = closeup.to_image(closeup.fragments.labels.clip(max=1)).get(1, Region.empty())
             centre = closeup.window.to_image(closeup.centre)
-            found.append(_Found(*segment_mask(pixels, model, centre if fixed else None, rough)))
+            return _Found(*segment_mask(pixels, model, centre if fixed else None, rough))
+
+        found += one_behind(fit, closeups(rgb, model, hints, progress))
     progress(1.0)
     if hints.centres is not None:
         found = [replace(plant, centre=c) for plant, c in zip(found, hints.centres, strict=True)]
@@ -73,6 +73,16 @@ def segment(
         found = [plant for plant in found if plant.leaves]
         found = [found[index] for index in reading_order([plant.centre for plant in found])]
     return _frame((image.shape[0], image.shape[1]), found)
+
+
+def _by_evidence(
+    closeup: Closeup, rgb: np.ndarray, model: Model, moves: Moves, fixed_centre: bool
+) -> _Found:
+    centre, leaves = find_leaves(closeup, model, moves, fixed_centre)
+    if model.trims_fringe and closeup.mask is None:
+        rim = fringe(rgb, (leaf.pixels for leaf in leaves))
+        leaves = [replace(leaf, pixels=trimmed(leaf.pixels, rim)) for leaf in leaves]
+    return _Found(centre, leaves)
 
 
 def closeups(

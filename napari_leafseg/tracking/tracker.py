@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from itertools import compress, count
@@ -17,6 +16,7 @@ from napari_leafseg.rosette.closeup import look_closely
 from napari_leafseg.rosette.plants import reading_order, survey
 from napari_leafseg.rosette.presence import is_plant
 from napari_leafseg.rosette.segment import segment
+from napari_leafseg.threads import one_behind
 from napari_leafseg.tracking.drafts import Draft
 from napari_leafseg.tracking.following import follow
 from napari_leafseg.tracking.hindsight import rejoin, trace_back
@@ -48,13 +48,7 @@ class Tracker:
 
     def run(self, images: Iterable[np.ndarray | None]) -> Iterator[Tracked]:
         """Fit each frame's outlines in a second thread, while the next frame is followed."""
-        with ThreadPoolExecutor(1) as worker:
-            fitting = deque[Future[Tracked]]()
-            for tracked, plants in self._settled(images):
-                fitting.append(worker.submit(self._finished, tracked, plants))
-                if len(fitting) > 1:
-                    yield fitting.popleft().result()
-            yield from (future.result() for future in fitting)
+        return one_behind(lambda settled: self._finished(*settled), self._settled(images))
 
     def _finished(self, tracked: Tracked, plants: list[Settled]) -> Tracked:
         if not plants:
