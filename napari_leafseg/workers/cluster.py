@@ -51,20 +51,20 @@ class ClusterPool(SpreadPool):
                 self._tell(f"Waiting for a worker to join {self._address}.")
         return 2 * (self._threads or 0) + _SPARE_TASKS
 
-    def _submit(self, index: int, task: Task) -> None:
-        arguments = self._version, self._setup, pickle.dumps(task), self._topic, index
+    def _submit(self, ticket: int, task: Task) -> None:
+        arguments = self._version, self._setup, pickle.dumps(task), self._topic, ticket
         future = self._asked(lambda: self._client.submit(_work, *arguments, pure=False))
-        self._futures[index] = future
-        future.add_done_callback(lambda done: self._events.put((index, done)))
+        self._futures[ticket] = future
+        future.add_done_callback(lambda done: self._events.put((ticket, done)))
 
     def _hear(self, event: tuple[float, Any]) -> None:
-        index, fraction = event[1]
-        self._events.put((index, Advanced(fraction)))
+        ticket, fraction = event[1]
+        self._events.put((ticket, Advanced(fraction)))
 
-    def _received(self, index: int, event: Any) -> Iterable[Any]:
+    def _received(self, ticket: int, event: Any) -> Iterable[Any]:
         if isinstance(event, Advanced):
             return [event]
-        return self._asked(self._futures.pop(index).result)
+        return self._asked(self._futures.pop(ticket).result)
 
     def _asked(self, question: Callable[[], Any]) -> Any:
         try:
@@ -78,7 +78,7 @@ class ClusterPool(SpreadPool):
             ) from error
 
 
-def _work(wanted: str, setup: bytes, task: bytes, topic: str, index: int) -> list[Any]:
+def _work(wanted: str, setup: bytes, task: bytes, topic: str, ticket: int) -> list[Any]:
     if (installed := version("napari-leafseg")) != wanted:
         raise LeafsegError(f"A worker has napari-leafseg {installed}, not {wanted}")
     told = monotonic()
@@ -87,7 +87,7 @@ def _work(wanted: str, setup: bytes, task: bytes, topic: str, index: int) -> lis
         nonlocal told
         if monotonic() > told + _SECONDS_BETWEEN_NEWS:
             told = monotonic()
-            get_worker().log_event(topic, (index, float(fraction)))
+            get_worker().log_event(topic, (ticket, float(fraction)))
 
     return list(perform(pickle.loads(task), _shared(setup), tell))
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -41,38 +41,43 @@ class SpreadPool(Pool, ABC):
     def __init__(self, tick: Callable[[], None]) -> None:
         self._tick = tick
         self._events: SimpleQueue[tuple[int, Any]] = SimpleQueue()
+        # Never used twice: tasks of a run that was left early still report during the next.
+        self._tickets = count()
 
     @abstractmethod
     def _room(self) -> int:
         """Return how many tasks to keep under way, so that no worker waits for its next."""
 
     @abstractmethod
-    def _submit(self, index: int, task: Task) -> None:
-        """Start a task. What it has to say goes into `_events`."""
+    def _submit(self, ticket: int, task: Task) -> None:
+        """Start a task. What it has to say goes into `_events`, with its `ticket`."""
 
-    def _received(self, index: int, event: Any) -> Iterable[Any]:
+    def _received(self, ticket: int, event: Any) -> Iterable[Any]:
         """Return the results that an event stands for."""
         return [event]
 
     def run(self, tasks: Iterable[Task], advance: Advance) -> Iterator[tuple[int, Any]]:
-        waiting, running = enumerate(tasks), set[int]()
+        waiting, running = enumerate(tasks), dict[int, int]()
         while True:
             for index, task in islice(waiting, max(self._room() - len(running), 0)):
-                running.add(index)
-                self._submit(index, task)
+                running[ticket := next(self._tickets)] = index
+                self._submit(ticket, task)
             if not running:
                 return
             self._tick()
             try:
-                index, event = self._events.get(timeout=_TICK_SECONDS)
+                ticket, event = self._events.get(timeout=_TICK_SECONDS)
             except Empty:
                 continue
-            for result in self._received(index, event) if index in running else ():
+            if ticket not in running:
+                continue
+            index = running[ticket]
+            for result in self._received(ticket, event):
                 if isinstance(result, Advanced):
                     advance(index, result.fraction)
                     continue
                 if isinstance(result, Ended):
-                    running.remove(index)
+                    del running[ticket]
                 yield index, result
 
     def map(self, function: Callable[[Any], Any], arguments: Iterable[Any]) -> Iterator[Any]:

@@ -50,13 +50,13 @@ class ProcessPool(SpreadPool):
     def _room(self) -> int:
         return 2 * len(self._servers)
 
-    def _submit(self, index: int, task: Task) -> None:
-        self._tasks.put((index, pickle.dumps(task)))
+    def _submit(self, ticket: int, task: Task) -> None:
+        self._tasks.put((ticket, pickle.dumps(task)))
 
     def _serve(self) -> None:
         """Feed one process, and give a task whose process died to a new one."""
         process = None
-        for index, task in iter(self._tasks.get, None):
+        for ticket, task in iter(self._tasks.get, None):
             passed = 0
             for _ in range(_ATTEMPTS):
                 try:
@@ -65,14 +65,14 @@ class ProcessPool(SpreadPool):
                         is_result = not isinstance(event, Advanced | Ended)
                         results += is_result
                         if not is_result or results > passed:  # A second attempt repeats some.
-                            self._events.put((index, event))
+                            self._events.put((ticket, event))
                         passed = max(passed, results)
                     break
                 except Exception:  # A pipe that breaks can cut a pickle anywhere.
                     _bury(process)
                     process = None
             else:
-                self._events.put((index, Ended(LeafsegError(_DIED))))
+                self._events.put((ticket, Ended(LeafsegError(_DIED))))
         _bury(process)
 
     def _start(self) -> subprocess.Popen[bytes]:

@@ -89,3 +89,8 @@ def test_a_busy_worker_ends_when_its_parent_is_killed():
             time.sleep(0.05)
         worker.kill()
         pytest.fail("The worker outlived its parent.")
+
+
+def test_the_rest_of_a_map_that_was_left_early_is_not_taken_for_the_next(pool):
+    assert next(pool.map(str, "abcdef")) == "a"
+    assert list(pool.map(str, "ghijkl")) == list("ghijkl")
