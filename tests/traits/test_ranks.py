@@ -57,8 +57,8 @@ def test_only_leaves_that_were_seen_to_emerge_are_not_estimated():
     ]
 
 
-def test_ranks_that_count_on_from_over_four_leaves_are_estimated():
-    assert all(rank.estimated for rank in rank_leaves(rosette().values()).values())
+def test_ranks_that_count_on_from_over_five_leaves_are_estimated():
+    assert all(rank.estimated for rank in rank_leaves(rosette(range(3, 16)).values()).values())
 
 
 @pytest.mark.parametrize("day", [0, 6, 12])
