@@ -1,5 +1,6 @@
 """Polygons, sets of pixels, and the ways from one to the other. Points are (row, column)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -99,6 +100,25 @@ def regions_of(labels: np.ndarray) -> dict[int, Region]:
         for index, box in enumerate(ndimage.find_objects(labels), start=1)
         if box is not None
     }
+
+
+def union(parts: Iterable[Region]) -> Region:
+    """Return the pixels of all. A chain of `|` would copy the result for each one."""
+    if not (regions := [part for part in parts if part.area]):
+        return Region.empty()
+    top, left = np.min([region.origin for region in regions], 0).tolist()
+    ends = np.max([np.add(region.origin, region.mask.shape) for region in regions], 0)
+    mask = np.zeros(ends - (top, left), bool)
+    for region in regions:
+        mask[Region((region.origin[0] - top, region.origin[1] - left), region.mask).slices] |= (
+            region.mask
+        )
+    return Region((top, left), mask)
+
+
+def bounds_of(points: np.ndarray) -> np.ndarray:
+    """Return (2, 2): the lowest and the highest row and column of (N, 2) points."""
+    return np.array([points.min(0), points.max(0)])
 
 
 def dice(a: Region, b: Region) -> float:

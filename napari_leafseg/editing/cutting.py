@@ -13,7 +13,7 @@ from napari_leafseg.editing.painting import refitted
 from napari_leafseg.editing.sight import Sight
 from napari_leafseg.errors import LeafsegError
 from napari_leafseg.evidence.window import resized
-from napari_leafseg.geometry import Region, arc_lengths, interpolate
+from napari_leafseg.geometry import Region, arc_lengths, bounds_of, interpolate
 from napari_leafseg.leaves import Frame, Leaf
 from napari_leafseg.merging import NextIds
 
@@ -39,7 +39,7 @@ def split_leaves(frame: Frame, stroke: np.ndarray, ids: NextIds, sight: Sight) -
     if np.bincount(sides[pixels.mask], minlength=3)[1:].min() < 3:
         raise LeafsegError(f"That line parts nothing from leaf {leaf.id}. Draw it further in.")
     plant = next(plant for plant in frame.plants if plant.id == leaf.plant)
-    seen = sight.of(frame, plant, np.array([points.min(0), points.max(0)]))
+    seen = sight.of(frame, plant, bounds_of(points))
     border = resized(seen.fragments.evidence.border, seen.window.extent)
     surface = -_PULL * gaps
     surface[pixels.mask] += border[tuple((points - seen.window.origin).T)]

@@ -5,14 +5,12 @@ seedling's area. In a colour photo, each rim pixel is a mix of the leaf and the 
 """
 
 from collections.abc import Iterable
-from functools import reduce
-from operator import or_
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from napari_leafseg.geometry import Region
+from napari_leafseg.geometry import Region, union
 
 _REACH = 6  # pixels
 _LEAF_SPREAD, _GROUND_SPREAD = 2.5, 1.5
@@ -22,7 +20,7 @@ _LEAST_CONTRAST = 15  # grey levels
 
 def fringe(rgb: np.ndarray, leaves: Iterable[Region]) -> Region:
     """Return those of a plant's outermost pixels that it covers less than half of."""
-    plant = reduce(or_, leaves, Region.empty())
+    plant = union(leaves)
     if not plant.area:
         return plant
     rows, columns = (slice(side.start - _REACH, side.stop + _REACH) for side in plant.slices)

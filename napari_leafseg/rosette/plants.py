@@ -9,6 +9,7 @@ from scipy import ndimage
 from napari_leafseg.evidence.network import Evidence, Network
 from napari_leafseg.evidence.views import read_window
 from napari_leafseg.evidence.window import Window
+from napari_leafseg.geometry import bounds_of
 from napari_leafseg.rosette.fragments import Fragments, find_fragments
 
 _FIRST_SIDE = 320
@@ -122,7 +123,7 @@ def _sightings(evidence: Evidence, window: Window) -> list[Sighting]:
         areas = np.array([fragments.areas[ids].sum() for ids in members])
         apart = np.linalg.norm(centres - centres[:, None], axis=2)
         extents = [
-            _corners(np.vstack([centre, *(fragments.points[i] for i in ids)]))
+            bounds_of(np.vstack([centre, *(fragments.points[i] for i in ids)]))
             for centre, ids in zip(centres, members, strict=True)
         ]
         spans = np.array([np.ptp(corners, axis=0).max() for corners in extents])
@@ -143,7 +144,3 @@ def _sightings(evidence: Evidence, window: Window) -> list[Sighting]:
         leaf_size = float(np.sqrt(area) / window.zoom.mean())
         sightings.append(Sighting(window.to_image(centre), corners, leaf_size, float(strength)))
     return sightings
-
-
-def _corners(points: np.ndarray) -> np.ndarray:
-    return np.array([points.min(0), points.max(0)])

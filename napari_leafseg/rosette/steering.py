@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_leafseg.geometry import Region, rasterise, signed_area
+from napari_leafseg.geometry import Region, bounds_of, rasterise, signed_area
 from napari_leafseg.leaves import Hints
 from napari_leafseg.rosette.labelled import meeting_point
 from napari_leafseg.rosette.masks import plants_in_mask
@@ -59,5 +59,5 @@ def _reaches(plant: Sighting, point: np.ndarray, share: float) -> bool:
 def _around(regions: list[Region]) -> Sighting:
     points = np.vstack([region.points for region in regions]).astype(float)
     centre = meeting_point(regions, points.mean(0)) if len(regions) > 1 else points.mean(0)
-    corners = np.array([points.min(0), points.max(0)])
+    corners = bounds_of(points)
     return Sighting(centre, corners, float(np.ptp(corners, axis=0).max() + 1) / 6, 0.0)

@@ -70,7 +70,7 @@ def follow(
     if groups := group_fragments(regions, model.calibration, Moves(shape=False)):
         single = regions.fragments.grouped(groups)
         confidence = confidences(regions, groups, model.calibration, shape=False)
-        shares = _shared_out(plant, framed, regions.fragments, single, confidence)
+        shares = _shared_out(plant, framed, single, confidence)
         plant.centre = draft.centre
         plant.tracks += [Track(Region.empty()) for _ in shares.embeddings[len(plant.tracks) :]]
         pixels, alone = (
@@ -107,18 +107,16 @@ def _framed(
 
 
 def _shared_out(
-    plant: Rosette,
-    framed: _Framed,
-    fragments: Fragments,
-    single: np.ndarray,
-    confidence: np.ndarray,
+    plant: Rosette, framed: _Framed, single: np.ndarray, confidence: np.ndarray
 ) -> Shares:
     """Share the pixels among the tracks, and the `single` frame's leaves that may be new."""
     seen, claims = framed.seen, _claims(plant.tracks, framed.window)
     trust = confidence * (_FAINT_TRUST if seen.faint else 1)
     heart = _HEART * plant.diameter * framed.zoom
     births = not (seen.faint and claims)
-    return assign(fragments, seen.shades, single, trust, claims, framed.centre, heart, births)
+    return assign(
+        framed.fragments, seen.shades, single, trust, claims, framed.centre, heart, births
+    )
 
 
 def _enter_leaves(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from napari_leafseg.geometry import Region, project
+from napari_leafseg.geometry import Region, bounds_of, project
 from napari_leafseg.tracking.patches import box_of, corners_of, warped
 
 SHORT_SPELL = 6
@@ -152,7 +152,7 @@ class Rosette:
             track.first_area *= gain
             track.pixels = warped(track.pixels, matrix)
             track.clear = track.clear and warped(track.clear, matrix)
-        self.corners = np.array([corners.min(0), corners.max(0)])
+        self.corners = bounds_of(corners)
         self.measure()
 
     def measure(self) -> None:
@@ -161,5 +161,5 @@ class Rosette:
         if leaves:
             points = np.vstack([self.centre, *(corners_of(leaf) for leaf in leaves)])
             areas = np.array([leaf.area for leaf in leaves])
-            self.corners = np.array([points.min(0), points.max(0)])
+            self.corners = bounds_of(points)
             self.leaf_size = float(np.sqrt(np.average(areas, weights=areas)))

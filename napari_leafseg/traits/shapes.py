@@ -8,7 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_leafseg.geometry import Region, area_gain, project, rasterise, resample, signed_area
+from napari_leafseg.geometry import (
+    Region,
+    area_gain,
+    project,
+    rasterise,
+    resample,
+    signed_area,
+    union,
+)
 from napari_leafseg.leaves import Leaf
 from napari_leafseg.shape.landmarks import blade_outline
 from napari_leafseg.traits.columns import Row
@@ -38,7 +46,7 @@ def rosette_shape(
     leaves: Sequence[Leaf], shape: tuple[int, int], to_mm: np.ndarray | None = None
 ) -> Row:
     """Return the size and shape of the visible pixels of a plant's leaves."""
-    pixels = _union([leaf.pixels for leaf in leaves if leaf.pixels.area])
+    pixels = union(leaf.pixels for leaf in leaves)
     row: Row = {"leaf_count": len(leaves), "area_px": pixels.area}
     if not pixels.area:
         return row | {"area_mm2": None if to_mm is None else 0.0}
@@ -130,19 +138,6 @@ def _reaches_edge(region: Region, shape: tuple[int, int]) -> bool:
     return bool(region.area) and any(
         side.start <= 0 or side.stop >= size for side, size in zip(box, shape, strict=True)
     )
-
-
-def _union(regions: Sequence[Region]) -> Region:
-    if not regions:
-        return Region.empty()
-    top, left = np.min([region.origin for region in regions], 0).tolist()
-    ends = np.max([np.add(region.origin, region.mask.shape) for region in regions], 0)
-    mask = np.zeros(ends - (top, left), bool)
-    for region in regions:
-        mask[Region((region.origin[0] - top, region.origin[1] - left), region.mask).slices] |= (
-            region.mask
-        )
-    return Region((top, left), mask)
 
 
 def _hull(region: Region) -> np.ndarray:
